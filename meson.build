@@ -1,0 +1,88 @@
+project(
+  'skw2v', 'c',
+  meson_version: '>=1.3',
+  default_options: ['buildtype=release', 'c_std=gnu11'],
+)
+
+py = import('python').find_installation(pure: false)
+cython = find_program('cython')
+cc = meson.get_compiler('c')
+if cc.get_id() not in ['gcc', 'clang', 'clang-cl']
+  error('skw2v needs GCC or Clang: its kernels use their vector extensions.')
+endif
+
+# Fused multiply-adds are written out in simd.h, so the compiler must add none of its own:
+# a loop and its remainder would round differently.
+c_args = cc.get_supported_arguments('-ffp-contract=off', '-fno-math-errno')
+instruction_sets = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {'avx2': ['-mavx2', '-mfma']}
+endif
+
+# Each package's meson.build adds to these, by path under skw2v/.
+python_files = []
+compiled = []  # built once
+kernels = []  # built once per instruction set; _runtime/dispatch.py chooses
+subdir('skw2v')
+
+foreach file : python_files
+  py.install_sources('skw2v' / file, preserve_path: true)
+endforeach
+
+modules = []
+foreach source : compiled
+  modules += [[source, '', []]]
+endforeach
+foreach source : kernels
+  foreach name, flags : instruction_sets
+    modules += [[source, '_' + name, flags]]
+  endforeach
+endforeach
+
+fs = import('fs')
+checked = get_option('bounds_checks') ? 'True' : 'False'
+directives = ','.join(
+  'language_level=3', 'cdivision=True', 'wraparound=False', 'initializedcheck=False',
+  'boundscheck=' + checked,
+)
+
+# Typed memoryviews are most of a small module's code, so all modules share one copy.
+py.extension_module(
+  '_memoryviews',
+  custom_target(
+    output: '_memoryviews.c',
+    command: [cython, '-3', '--generate-shared=@OUTPUT@'],
+  ),
+  install: true,
+  subdir: 'skw2v/_runtime',
+  override_options: ['optimization=1'],
+)
+
+foreach module : modules
+  source = 'skw2v' / module[0]
+  folder = fs.parent(source)
+  name = fs.stem(source) + module[1]
+  generated = custom_target(
+    input: source,
+    output: name + '.c',
+    depfile: name + '.c.dep',
+    command: [
+      cython, '--depfile', '-X', directives, '-I', meson.project_source_root(),
+      '--shared=skw2v._runtime._memoryviews',
+      '--module-name', folder.replace('/', '.') + '.' + name,
+      '@INPUT@', '-o', '@OUTPUT@',
+    ],
+  )
+  py.extension_module(
+    name, generated,
+    c_args: c_args + module[2],
+    include_directories: [folder, 'skw2v/_runtime'],
+    dependencies: cc.find_library('m', required: false),
+    install: true,
+    subdir: folder,
+  )
+endforeach
+
+foreach source : compiled + kernels
+  py.install_sources(fs.replace_suffix('skw2v' / source, '.pyi'), preserve_path: true)
+endforeach

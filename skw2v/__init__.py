@@ -1,0 +1,1 @@
+"""word2vec and the SNE family as scikit-learn estimators."""

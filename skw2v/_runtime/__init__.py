@@ -1,0 +1,1 @@
+"""What every kernel and estimator stands on: threads, dispatch, seeds and progress."""

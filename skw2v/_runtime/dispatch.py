@@ -1,0 +1,57 @@
+"""Choice among the builds of a kernel module, one per instruction set."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from skw2v._runtime._cpu import has_avx2
+
+#: What this processor can run, slowest first.
+INSTRUCTION_SETS = ("baseline", "avx2") if has_avx2() else ("baseline",)
+
+
+def _checked(name: str) -> str:
+    if name not in INSTRUCTION_SETS:
+        raise ValueError(f"SKW2V_ISA is {name!r}, but this processor runs {INSTRUCTION_SETS}.")
+    return name
+
+
+_current = _checked(os.environ.get("SKW2V_ISA") or INSTRUCTION_SETS[-1])
+_load = cache(import_module)
+
+
+def instruction_set() -> str:
+    """Name the instruction set in use."""
+    return _current
+
+
+@contextmanager
+def use_instruction_set(name: str) -> Iterator[None]:
+    """Switch the whole process to another build, for tests and benchmarks."""
+    global _current
+    previous, _current = _current, _checked(name)
+    try:
+        yield
+    finally:
+        _current = previous
+
+
+class Kernels:
+    """Stands for the build of a kernel module that is in use.
+
+    Type checkers see the module's stub instead::
+
+        if TYPE_CHECKING:
+            from skw2v.text import _pool
+        else:
+            _pool = Kernels("skw2v.text._pool")
+    """
+
+    def __init__(self, module: str) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(_load(f"{self._module}_{_current}"), name)

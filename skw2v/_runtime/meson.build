@@ -1,0 +1,10 @@
+python_files += [
+  '_runtime/__init__.py',
+  '_runtime/dispatch.py',
+  '_runtime/memory.py',
+  '_runtime/progress.py',
+  '_runtime/seeds.py',
+  '_runtime/threads.py',
+  '_runtime/validation.py',
+]
+compiled += ['_runtime/_cpu.pyx']

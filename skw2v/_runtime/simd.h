@@ -1,0 +1,111 @@
+/* A vector of LANES floats: 8 with AVX2, else 4 (SSE2 or NEON), by the compiler's vector
+   extensions. Arithmetic operators work lane by lane. */
+#ifndef SKW2V_SIMD_H
+#define SKW2V_SIMD_H
+
+#include <stdint.h>
+
+#if defined(__AVX2__)
+#include <immintrin.h>
+#define LANES 8
+#else
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+#define LANES 4
+#endif
+
+#define SIMD static inline __attribute__((always_inline))
+
+typedef float vec __attribute__((vector_size(4 * LANES)));
+typedef int32_t ivec __attribute__((vector_size(4 * LANES)));
+typedef float unaligned_vec __attribute__((vector_size(4 * LANES), aligned(4)));
+
+SIMD vec load(const float *p) { return *(const unaligned_vec *)p; }
+SIMD void store(float *p, vec a) { *(unaligned_vec *)p = a; }
+SIMD vec splat(float x) { return x - (vec){0}; }
+SIMD void prefetch(const void *p) { __builtin_prefetch(p); }
+
+/* a < b ? yes : no */
+SIMD vec where_less(vec a, vec b, vec yes, vec no) {
+    ivec less = a < b;
+    return (vec)((less & (ivec)yes) | (~less & (ivec)no));
+}
+
+SIMD vec vabs(vec a) { return (vec)((ivec)a & 0x7FFFFFFF); }
+
+/* vmin and vmax give b where either is NaN. */
+#if defined(__AVX2__)
+SIMD vec muladd(vec a, vec b, vec c) { return _mm256_fmadd_ps(a, b, c); }
+SIMD vec vmin(vec a, vec b) { return _mm256_min_ps(a, b); }
+SIMD vec vmax(vec a, vec b) { return _mm256_max_ps(a, b); }
+#elif defined(__SSE2__)
+SIMD vec muladd(vec a, vec b, vec c) { return a * b + c; }
+SIMD vec vmin(vec a, vec b) { return _mm_min_ps(a, b); }
+SIMD vec vmax(vec a, vec b) { return _mm_max_ps(a, b); }
+#else
+#if defined(__aarch64__)
+SIMD vec muladd(vec a, vec b, vec c) { return vfmaq_f32(c, a, b); }
+#else
+SIMD vec muladd(vec a, vec b, vec c) { return a * b + c; }
+#endif
+SIMD vec vmin(vec a, vec b) { return where_less(a, b, a, b); }
+SIMD vec vmax(vec a, vec b) { return where_less(b, a, a, b); }
+#endif
+
+/* total: the sum of the lanes. totals: lane i holds total(a[i]), for LANES vectors. */
+#if defined(__AVX2__)
+SIMD float total(vec a) {
+    __m128 s = _mm256_castps256_ps128(a) + _mm256_extractf128_ps(a, 1);
+    s += _mm_movehl_ps(s, s);
+    return s[0] + s[1];
+}
+SIMD vec fold_pairs(vec a, vec b) {
+    return _mm256_shuffle_ps(a, b, 0x88) + _mm256_shuffle_ps(a, b, 0xDD);
+}
+SIMD vec totals(const vec *a) {
+    vec low = fold_pairs(fold_pairs(a[0], a[1]), fold_pairs(a[2], a[3]));
+    vec high = fold_pairs(fold_pairs(a[4], a[5]), fold_pairs(a[6], a[7]));
+    return _mm256_blend_ps(low, high, 0xF0) + _mm256_permute2f128_ps(low, high, 0x21);
+}
+#else
+SIMD float total(vec a) { return (a[0] + a[2]) + (a[1] + a[3]); }
+SIMD vec fold_pairs(vec a, vec b) {
+    return (vec){a[0], a[2], b[0], b[2]} + (vec){a[1], a[3], b[1], b[3]};
+}
+SIMD vec totals(const vec *a) {
+    return fold_pairs(fold_pairs(a[0], a[1]), fold_pairs(a[2], a[3]));
+}
+#endif
+
+/* exp(x) for x <= 88, to a relative error under 1e-5. Below -87 it gives exp(-87), which is
+   still a normal number. With x = (n + f) ln 2 and |f| <= 1/2, it is 2^n times a series in f. */
+SIMD vec vexp(vec x) {
+    const vec shift = splat(12582912.0f); /* 1.5 * 2^23: adding it rounds to an integer */
+    vec t = vmax(splat(-87.0f), x) * 1.44269504f;
+    vec rounded = t + shift;
+    vec f = t - (rounded - shift);
+    vec p = muladd(f, splat(1.33335581e-3f), splat(9.67e-3f));
+    p = muladd(f, p, splat(5.55076e-2f));
+    p = muladd(f, p, splat(2.402223e-1f));
+    p = muladd(f, p, splat(6.93147181e-1f));
+    p = muladd(f, p, splat(1.0f));
+    return p * (vec)(((ivec)rounded - (ivec)shift + 127) << 23);
+}
+
+/* log(x) for normal x > 0, to an absolute error under 1e-6 plus rounding. With x = 2^n m and
+   m near 1, it is n ln 2 + 2 artanh((m - 1) / (m + 1)). */
+SIMD vec vlog(vec x) {
+    ivec shifted = (ivec)x - 0x3F3504F3; /* the bits of sqrt(1/2) */
+    vec n = __builtin_convertvector(shifted >> 23, vec);
+    vec m = (vec)((shifted & 0x7FFFFF) + 0x3F3504F3);
+    vec s = (m - 1.0f) / (m + 1.0f), s2 = s * s;
+    vec p = muladd(s2, splat(2.0f / 7), splat(2.0f / 5));
+    p = muladd(s2, p, splat(2.0f / 3));
+    p = muladd(s2, p, splat(2.0f));
+    return muladd(n, splat(6.93147181e-1f), s * p);
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* Counters with which the threads inside one kernel call share out and order tasks. */
+#ifndef SKW2V_TASKS_H
+#define SKW2V_TASKS_H
+
+#include <sched.h>
+#include <stdint.h>
+
+static inline int64_t claim(int64_t *counter) {
+    return __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+}
+
+static inline void advance(int64_t *counter) {
+    __atomic_fetch_add(counter, 1, __ATOMIC_RELEASE);
+}
+
+static inline void wait_for(int64_t *counter, int64_t value) {
+    /* Waits last microseconds, unless the awaited thread has lost its core: then offer ours. */
+    for (int spins = 0; __atomic_load_n(counter, __ATOMIC_ACQUIRE) < value;) {
+        if (spins >= 256) {
+            sched_yield();
+            continue;
+        }
+        spins++;
+#if defined(__x86_64__)
+        __builtin_ia32_pause();
+#elif defined(__aarch64__)
+        __asm__ volatile("yield");
+#endif
+    }
+}
+
+#endif

@@ -1,0 +1,17 @@
+# For phases too short to hand out from Python. Every thread of Team.together runs:
+#
+#     while (task := claim(&next)) < n_tasks:
+#         wait_for(&done, first task of this task's phase)
+#         ...
+#         advance(&done)
+#
+# Tasks are claimed in order and wait only for earlier ones, so any number of threads finishes,
+# even one that starts late or never.
+
+from libc.stdint cimport int64_t
+
+
+cdef extern from "tasks.h" nogil:
+    int64_t claim(int64_t* counter)
+    void advance(int64_t* counter)
+    void wait_for(int64_t* counter, int64_t value)

@@ -1,0 +1,117 @@
+"""Python threads over kernels that hold no GIL. Unlike OpenMP's, they survive a fork."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any, Self, TypeVar
+
+import joblib
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Resolve `n_jobs`: None is this process's share of the cores, and -1 is all of them."""
+    if n_jobs is None:
+        # joblib tells each worker process its share through OMP_NUM_THREADS.
+        share = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+        cores = joblib.cpu_count()
+        return min(cores, int(share)) if share.isdecimal() and int(share) > 0 else cores
+    return int(n_jobs) if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + int(n_jobs))
+
+
+def spans(n: int, size: int) -> list[tuple[int, int]]:
+    """Cut range(n) into (start, stop) pieces. Choose `size` from the data, not the threads."""
+    return [(start, min(start + size, n)) for start in range(0, n, size)]
+
+
+class Team:
+    """The calling thread and its helpers, for the length of a `with` block.
+
+    The caller works too, so Ctrl-C reaches it as soon as its own task returns: keep tasks short.
+    """
+
+    def __init__(self, n_jobs: int | None) -> None:
+        self.size = thread_count(n_jobs)
+        self._helpers = ThreadPoolExecutor(max(1, self.size - 1), thread_name_prefix="skw2v")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._helpers.shutdown(cancel_futures=True)
+
+    def together(self, work: Callable[[], object], at_most: int | None = None) -> None:
+        """Call `work` on each thread. The calls share out the tasks themselves (tasks.pxd)."""
+        n_helpers = min(self.size, at_most or self.size) - 1
+        futures = [self._helpers.submit(work) for _ in range(n_helpers)]
+        work()
+        for future in futures:
+            if not future.cancel():  # A helper that has not started has nothing left to do.
+                future.result()
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """Give `function(item)` for each item, in order. An exception drops the items left."""
+        tasks = list(items)
+        results: list[Any] = [None] * len(tasks)
+        waiting = list(reversed(range(len(tasks))))
+
+        def work() -> None:
+            while True:
+                try:
+                    index = waiting.pop()
+                except IndexError:
+                    return
+                results[index] = function(tasks[index])
+
+        def work_or_stop_all() -> None:
+            try:
+                work()
+            finally:
+                waiting.clear()
+
+        if tasks:
+            self.together(work_or_stop_all, at_most=len(tasks))
+        return results
+
+
+class _SerialBlas:
+    """Counts the users of the limit, since it is process-wide and fits may overlap."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.users = 0
+        self.limit = ExitStack()
+
+
+_blas = _SerialBlas()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: setattr(_blas, "lock", threading.Lock()))
+
+
+@cache
+def _blas_libraries() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (SciPy has its own BLAS, which must be loaded to be found.)
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread, because its sums depend on how many it has."""
+    with _blas.lock:
+        if not _blas.users:
+            _blas.limit.enter_context(_blas_libraries().limit(limits=1))
+        _blas.users += 1
+    try:
+        yield
+    finally:
+        with _blas.lock:
+            _blas.users -= 1
+            if not _blas.users:
+                _blas.limit.close()

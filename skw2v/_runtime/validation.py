@@ -1,0 +1,100 @@
+"""Parameter checks whose errors name the parameter, its value and what is allowed."""
+
+import math
+from collections.abc import Callable, Collection
+from functools import wraps
+from numbers import Integral, Real
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def _is_one_of(value: object, options: Collection[str | None]) -> bool:
+    return (value is None or isinstance(value, str)) and value in options
+
+
+def _refuse(name: str, value: object, wanted: str, also: Collection[str | None]) -> ValueError:
+    allowed = " or ".join([wanted, *map(repr, also)])
+    return ValueError(f"{name} must be {allowed}; got {value!r}.")
+
+
+def check_choice(name: str, value: object, options: Collection[str | None]) -> None:
+    """Refuse a value that is not among `options`."""
+    if not _is_one_of(value, options):
+        raise _refuse(name, value, "one of " + ", ".join(map(repr, options)), ())
+
+
+def check_flag(name: str, value: object) -> None:
+    """Refuse a value that is not True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise _refuse(name, value, "True or False", ())
+
+
+def check_integer(
+    name: str, value: Any, low: int, high: float = math.inf, *, also: Collection[str | None] = ()
+) -> None:
+    """Refuse a value that is neither an integer in [low, high] nor among `also`."""
+    if _is_one_of(value, also):
+        return
+    is_integer = isinstance(value, Integral) and not isinstance(value, bool)
+    if not (is_integer and low <= value <= high):
+        bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
+        raise _refuse(name, value, f"an integer {bounds}", also)
+
+
+def check_number(
+    name: str,
+    value: Any,
+    low: float = -math.inf,
+    high: float = math.inf,
+    *,
+    open_low: bool = False,
+    also: Collection[str | None] = (),
+) -> None:
+    """Refuse a value that is neither a finite number in [low, high] nor among `also`."""
+    if _is_one_of(value, also):
+        return
+    is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    if not (is_number and low <= value <= high) or (open_low and value == low):
+        bounds = [f" above {low}" if open_low else f" of at least {low}"] * (low > -math.inf)
+        bounds += [f" at most {high}"] * (high < math.inf)
+        raise _refuse(name, value, "a finite number" + " and".join(bounds), also)
+
+
+def check_n_jobs(n_jobs: object) -> None:
+    """Refuse an `n_jobs` that names no number of threads."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise _refuse("n_jobs", n_jobs, "a non-zero integer", [None])
+
+
+def check_run_parameters(estimator: Any) -> None:
+    """Check `n_jobs`, `random_state` and `verbose`."""
+    check_n_jobs(estimator.n_jobs)
+    if not isinstance(estimator.random_state, np.random.RandomState | None):
+        seed = estimator.random_state
+        if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**32):
+            wanted = "an integer from 0 to 2**32 - 1, a numpy.random.RandomState"
+            raise _refuse("random_state", seed, wanted, [None])
+    if not isinstance(estimator.verbose, bool):
+        check_integer("verbose", estimator.verbose, 0)
+
+
+def all_or_nothing(method: Method) -> Method:
+    """Leave the estimator as it was if `method` raises, Ctrl-C included.
+
+    The method must replace attributes, and never write into the arrays that they hold.
+    """
+
+    @wraps(method)
+    def guarded(estimator: Any, *args: Any, **kwargs: Any) -> Any:
+        before = vars(estimator).copy()
+        try:
+            return method(estimator, *args, **kwargs)
+        except BaseException:
+            vars(estimator).clear()
+            vars(estimator).update(before)
+            raise
+
+    return cast(Method, guarded)

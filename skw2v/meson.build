@@ -1,0 +1,12 @@
+python_files += [
+  '__init__.py',
+  'exceptions.py',
+  'py.typed',
+]
+
+subdir('_runtime')
+subdir('metrics')
+subdir('sne')
+subdir('text')
+subdir('vectors')
+subdir('word2vec')

@@ -1,0 +1,1 @@
+"""Scores for word vectors and maps."""

@@ -1,0 +1,1 @@
+python_files += ['metrics/__init__.py']

@@ -1,0 +1,1 @@
+python_files += ['sne/__init__.py']

@@ -1,0 +1,1 @@
+python_files += ['text/__init__.py']

@@ -1,0 +1,1 @@
+python_files += ['vectors/__init__.py']

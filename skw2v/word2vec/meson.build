@@ -1,0 +1,1 @@
+python_files += ['word2vec/__init__.py']

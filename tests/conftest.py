@@ -1,0 +1,32 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from skw2v._runtime.dispatch import INSTRUCTION_SETS, use_instruction_set
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=40,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=INSTRUCTION_SETS)
+def instruction_set(request):
+    """Run the test once on each build of the kernels."""
+    with use_instruction_set(request.param):
+        yield request.param
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    """The folder of public data sets."""
+    if not os.environ.get("SKW2V_DATA"):
+        pytest.skip("SKW2V_DATA does not name the folder of public data sets")
+    return Path(os.environ["SKW2V_DATA"])
