@@ -1,6 +1,7 @@
 python_files += [
   '_runtime/__init__.py',
   '_runtime/dispatch.py',
+  '_runtime/files.py',
   '_runtime/memory.py',
   '_runtime/progress.py',
   '_runtime/seeds.py',
