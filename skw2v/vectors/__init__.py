@@ -1,1 +1,5 @@
 """Word vectors: queries, files and evaluation."""
+
+from skw2v.vectors.word_vectors import WordVectors
+
+__all__ = ["WordVectors"]

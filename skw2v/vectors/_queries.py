@@ -1,0 +1,315 @@
+"""Queries by cosine, under gensim's names."""
+
+from collections.abc import Iterable, Sequence
+from numbers import Real
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from skw2v._runtime.validation import check_integer
+from skw2v.vectors._table import VectorTable, Word, is_word, unit
+
+#: A word or a vector, or a list of them in which any may be paired with a weight.
+Terms = Word | NDArray | Iterable[Any] | None
+Ranking = list[tuple[Word, float]]
+
+# Keeps 3CosMul finite where a negative term is exactly opposite a word. The value is gensim's.
+COSMUL_EPSILON = 1e-6
+
+
+class Term(NamedTuple):
+    """One part of a query."""
+
+    vector: NDArray[np.float32]
+    weight: float
+    row: int | None  # None for a vector given as such
+
+
+class Queries(VectorTable):
+    """The queries of WordVectors. The cosine of a zero vector with anything is 0."""
+
+    def similarity(self, w1: Word, w2: Word) -> float:
+        """Give the cosine between two words."""
+        return _cosine(self.get_vector(w1), self.get_vector(w2))
+
+    def distance(self, w1: Word, w2: Word) -> float:
+        """Give 1 minus the cosine between two words."""
+        return 1 - self.similarity(w1, w2)
+
+    def distances(
+        self, word_or_vector: Word | ArrayLike, other_words: Iterable[Word] = ()
+    ) -> NDArray[np.float32]:
+        """Give 1 minus the cosine with each of `other_words`, or with every word if none."""
+        direction = unit(self._term(word_or_vector, 1).vector)
+        others = _listed(other_words, "other_words")
+        return 1 - (unit(self[others]) @ direction if others else self._cosines(direction))
+
+    def n_similarity(self, ws1: Iterable[Word], ws2: Iterable[Word]) -> float:
+        """Give the cosine between the mean vectors of two lists. Unknown words are left out."""
+        lists = _listed(ws1, "ws1"), _listed(ws2, "ws2")
+        if not all(lists):
+            raise ValueError("n_similarity needs at least one word in each list.")
+        return _cosine(*(self.get_mean_vector(words, pre_normalize=False) for words in lists))
+
+    def get_mean_vector(
+        self,
+        keys: Iterable[Word | NDArray],
+        weights: ArrayLike | None = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> NDArray[np.float32]:
+        """Average the vectors of some words. For many documents, use `DocumentPooler`.
+
+        Parameters
+        ----------
+        keys : list of words or vectors
+        weights : array-like of shape (len(keys),), optional
+            The sum is divided by the total of their absolute values.
+        pre_normalize : bool, default=True
+            Scale each word's vector to length 1 first.
+        post_normalize : bool, default=False
+            Scale the mean to length 1.
+        ignore_missing : bool, default=True
+            Leave out unknown words. If False, they raise KeyError.
+
+        Returns
+        -------
+        ndarray of shape (vector_size,)
+            Zeros if no word is known.
+        """
+        keys = _listed(keys, "keys")
+        if not keys:
+            raise ValueError("keys is empty; give at least one word.")
+        weights = np.ones(len(keys)) if weights is None else np.asarray(weights, np.float64)
+        if weights.shape != (len(keys),):
+            raise ValueError(f"weights must have shape ({len(keys)},); got {weights.shape}.")
+        terms = [
+            self._term(key, weight, norm=pre_normalize)
+            for key, weight in zip(keys, weights, strict=True)
+            if not (ignore_missing and is_word(key) and key not in self)
+        ]
+        mean = self._weighted_sum(terms) / (sum(abs(term.weight) for term in terms) or 1)
+        return unit(mean) if post_normalize else mean.astype(np.float32)
+
+    @overload
+    def most_similar(
+        self,
+        positive: Terms = ...,
+        negative: Terms = ...,
+        topn: int = ...,
+        restrict_vocab: int | None = ...,
+    ) -> Ranking: ...
+
+    @overload
+    def most_similar(
+        self,
+        positive: Terms = ...,
+        negative: Terms = ...,
+        *,
+        topn: None,
+        restrict_vocab: int | None = ...,
+    ) -> NDArray[np.float32]: ...
+
+    def most_similar(
+        self,
+        positive: Terms = None,
+        negative: Terms = None,
+        topn: int | None = 10,
+        restrict_vocab: int | None = None,
+    ) -> Ranking | NDArray[np.float32]:
+        """Find the words nearest, by cosine, to a sum of words.
+
+        Parameters
+        ----------
+        positive, negative : word, vector or list, optional
+            What to add and what to subtract. A word counts with length 1, and a vector (an array
+            of floats) as it is. In a list, a pair ``(word, weight)`` has that weight in place of
+            1 or -1.
+        topn : int or None, default=10
+            How many words to return. None gives every word's cosine, as an array.
+        restrict_vocab : int, optional
+            Search only the first so many words, which are usually the commonest.
+
+        Returns
+        -------
+        list of (word, cosine)
+            Nearest first, without the words of the query. Ties go to the earlier word.
+
+        Examples
+        --------
+        >>> from skw2v import WordVectors
+        >>> wv = WordVectors(
+        ...     ["man", "woman", "king", "queen", "apple"],
+        ...     [[1, 0, 0], [0, 1, 0], [3, 0, 4], [0, 3, 4], [1, 1, -1]],
+        ... )
+        >>> wv.most_similar(["king", "woman"], ["man"], topn=1)
+        [('queen', 0.92...)]
+        """
+        terms = self._terms(positive, 1) + self._terms(negative, -1)
+        cosines = self._cosines(self._direction(terms), restrict_vocab)
+        return self._ranking(cosines, terms, topn)
+
+    def most_similar_cosmul(
+        self,
+        positive: Terms = None,
+        negative: Terms = None,
+        topn: int | None = 10,
+        restrict_vocab: int | None = None,
+    ) -> Ranking | NDArray[np.float32]:
+        """Rank words by 3CosMul, which multiplies and divides cosines where `most_similar` adds.
+
+        Each cosine is first moved to [0, 1]. The parameters and the result are those of
+        `most_similar`, but terms have no weights.
+        """
+        above, below = self._terms(positive, 1), self._terms(negative, 1)
+        if not above:
+            raise ValueError("positive is empty; give at least one word or vector.")
+        if any(term.weight != 1 for term in above + below):
+            raise ValueError("most_similar_cosmul takes no weights; most_similar does.")
+
+        def product(terms: list[Term]) -> NDArray[np.float32]:
+            result = np.ones(self._n_searched(restrict_vocab), np.float32)
+            for term in terms:
+                result *= (1 + self._cosines(term.vector, restrict_vocab)) / 2
+            return result
+
+        scores = product(above) / (product(below) + np.float32(COSMUL_EPSILON))
+        return self._ranking(scores, above + below, topn)
+
+    def similar_by_word(
+        self, word: Word, topn: int = 10, restrict_vocab: int | None = None
+    ) -> Ranking:
+        """Find the words nearest to one word; see `most_similar`."""
+        return self.most_similar([word], topn=topn, restrict_vocab=restrict_vocab)
+
+    similar_by_key = similar_by_word
+
+    def similar_by_vector(
+        self, vector: ArrayLike, topn: int = 10, restrict_vocab: int | None = None
+    ) -> Ranking:
+        """Find the words nearest to a vector; see `most_similar`. No word is left out."""
+        return self.most_similar(self._vector(vector), topn=topn, restrict_vocab=restrict_vocab)
+
+    def most_similar_to_given(self, key1: Word, keys_list: Iterable[Word]) -> Word:
+        """Give the word of `keys_list` that is nearest to `key1`."""
+        words = _listed(keys_list, "keys_list")
+        if not words:
+            raise ValueError("keys_list is empty; give at least one word.")
+        return words[int(np.argmax(unit(self[words]) @ self.get_vector(key1, norm=True)))]
+
+    def closer_than(self, key1: Word, key2: Word) -> list[Word]:
+        """List the other words that are nearer to `key1` than `key2` is, in the table's order."""
+        return [self._words[row] for row in np.flatnonzero(self._is_closer(key1, key2))]
+
+    def rank(self, key1: Word, key2: Word) -> int:
+        """Give the place of `key2` among the neighbours of `key1`; the nearest has 1."""
+        return int(self._is_closer(key1, key2).sum()) + 1
+
+    def rank_by_centrality(self, words: Iterable[Word]) -> list[tuple[float, Word]]:
+        """Give (cosine with the words' mean, word) for each known word, the most central first."""
+        given = _listed(words, "words")
+        known = [word for word in given if word in self]
+        if not known:
+            raise ValueError(f"None of the {len(given)} words given is in the vocabulary.")
+        units = unit(self[known])
+        cosines = units @ unit(units.sum(axis=0))
+        return [(float(cosines[i]), known[i]) for i in np.argsort(-cosines, kind="stable")]
+
+    def doesnt_match(self, words: Iterable[Word]) -> Word:
+        """Give the word that is furthest from the words' mean. Unknown words are left out.
+
+        Examples
+        --------
+        >>> from skw2v import WordVectors
+        >>> wv = WordVectors(["cat", "dog", "tax"], [[1, 0.1], [1, 0.2], [0, 1]])
+        >>> wv.doesnt_match(["cat", "tax", "dog"])
+        'tax'
+        """
+        return self.rank_by_centrality(words)[-1][1]
+
+    def _is_closer(self, key1: Word, key2: Word) -> NDArray[np.bool_]:
+        cosines = self._cosines(self.get_vector(key1, norm=True))
+        closer = cosines > cosines[self.get_index(key2)]
+        closer[self.get_index(key1)] = False
+        return closer
+
+    def _cosines(self, direction: NDArray, restrict_vocab: int | None = None) -> NDArray:
+        n = self._n_searched(restrict_vocab)
+        lengths = self._lengths[:n]
+        cosines = np.asarray(self._vectors)[:n] @ direction
+        cosines /= lengths
+        return cosines
+
+    def _ranking(self, scores: NDArray, terms: list[Term], topn: int | None) -> Any:
+        check_integer("topn", topn, 0, also=[None])
+        if topn is None:
+            return scores
+        asked = {term.row for term in terms}
+        rows = [row for row in _highest(scores, topn + len(asked)).tolist() if row not in asked]
+        return [(self._words[row], float(scores[row])) for row in rows[:topn]]
+
+    def _direction(self, terms: list[Term]) -> NDArray[np.float32]:
+        if not terms:
+            raise ValueError("The query is empty; give a word or a vector in positive or negative.")
+        return unit(self._weighted_sum(terms))
+
+    def _weighted_sum(self, terms: list[Term]) -> NDArray[np.float64]:
+        total = np.zeros(self.vector_size)
+        for term in terms:
+            total += term.weight * term.vector.astype(np.float64)
+        return total
+
+    def _terms(self, given: Any, weight: float) -> list[Term]:
+        if given is None:
+            return []
+        is_vector = isinstance(given, np.ndarray) and given.ndim == 1 and given.dtype.kind == "f"
+        if is_vector or isinstance(given, str | bytes) or not isinstance(given, Iterable):
+            return [self._term(given, weight)]
+        return [
+            self._term(*item) if _is_weighted(item) else self._term(item, weight) for item in given
+        ]
+
+    def _term(self, item: Any, weight: float, norm: bool = True) -> Term:
+        if not np.isfinite(weight):
+            raise ValueError(f"A weight must be finite; got {weight} for {item!r}.")
+        if isinstance(item, np.ndarray):
+            return Term(self._vector(item), float(weight), None)
+        if not is_word(item):
+            raise TypeError(
+                f"Expected a word (a string or an integer) or a NumPy vector; got {item!r}."
+            )
+        return Term(self.get_vector(item, norm), float(weight), self.get_index(item))
+
+    def _vector(self, given: ArrayLike) -> NDArray[np.float32]:
+        with np.errstate(over="ignore"):
+            vector = np.asarray(given, np.float32)
+        if vector.shape != (self.vector_size,):
+            raise ValueError(f"A vector must have shape ({self.vector_size},); got {vector.shape}.")
+        if not np.isfinite(vector).all():
+            raise ValueError("The vector holds NaN or infinity, or is too large for float32.")
+        return vector
+
+
+def _cosine(first: NDArray, second: NDArray) -> float:
+    a, b = first.astype(np.float64), second.astype(np.float64)
+    return float(a @ b / (np.sqrt((a @ a) * (b @ b)) or 1))
+
+
+def _highest(scores: NDArray, k: int) -> NDArray[np.intp]:
+    """Give the positions of the k highest scores, highest first and earliest first among ties."""
+    if k == 0 or k >= len(scores):
+        return np.argsort(-scores, kind="stable")[:k]
+    candidates = np.flatnonzero(scores >= np.partition(scores, -k)[-k])
+    return candidates[np.argsort(-scores[candidates], kind="stable")[:k]]
+
+
+def _is_weighted(item: object) -> bool:
+    return isinstance(item, tuple | list) and len(item) == 2 and isinstance(item[1], Real)
+
+
+def _listed(words: Iterable[Any], name: str) -> Sequence[Any]:
+    if isinstance(words, str | bytes) or not isinstance(words, Iterable):
+        raise TypeError(f"{name} must be a list of words; got {words!r}. Split a text first.")
+    return list(words)

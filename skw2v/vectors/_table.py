@@ -1,0 +1,226 @@
+"""The immutable table behind WordVectors: what it holds, and look-up."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from numbers import Integral
+from types import MappingProxyType
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from skw2v._runtime.validation import check_integer
+from skw2v.vectors._spelling import UnknownWordError
+
+Word = str | int
+
+
+def is_word(value: object) -> bool:
+    """Tell whether `value` is a string or an integer, NumPy's included."""
+    return isinstance(value, str | Integral) and not isinstance(value, bool)
+
+
+def as_word(value: Any) -> Word:
+    """Give the plain `str` or `int` that `value` stands for."""
+    if not is_word(value):
+        raise TypeError(f"A word must be a string or an integer; got {value!r}.")
+    return str.__str__(value) if isinstance(value, str) else int(value)
+
+
+def unit(vectors: ArrayLike) -> NDArray[np.float32]:
+    """Scale a vector, or each row, to length 1. Zeros stay zeros."""
+    wide = np.asarray(vectors, np.float64)  # The square of a float32 may overflow a float32.
+    lengths = np.linalg.norm(wide, axis=-1, keepdims=True)
+    return (wide / np.where(lengths > 0, lengths, 1)).astype(np.float32)
+
+
+def first_bad_row(table: NDArray) -> int | None:
+    """Find the first row that holds NaN or infinity, with no temporary of the table's size."""
+    if not table.size or (np.isfinite(table.min()) and np.isfinite(table.max())):
+        return None
+    return int(np.argmin(np.isfinite(table.min(axis=1)) & np.isfinite(table.max(axis=1))))
+
+
+class VectorTable:
+    """Words, a vector for each and perhaps their counts."""
+
+    _words: tuple[Word, ...]
+    _vectors: NDArray[np.float32]
+    _counts: NDArray[np.int64] | None
+
+    def __init__(
+        self, words: Iterable[Word], vectors: ArrayLike, counts: ArrayLike | None = None
+    ) -> None:
+        words = _checked_words(words)
+        self._hold(words, _checked_vectors(vectors, len(words)), _checked_counts(counts, words))
+        self._refuse_repeats()
+        self._refuse_bad_row(first_bad_row(self._vectors))
+
+    @classmethod
+    def _adopt(cls, words: Iterable[Word], vectors: NDArray, counts: NDArray | None = None) -> Self:
+        """Take over arrays that are already checked, without copying or reading them."""
+        table = cls.__new__(cls)
+        table._hold(words, vectors, counts)
+        return table
+
+    def _hold(self, words: Iterable[Word], vectors: NDArray, counts: NDArray | None) -> None:
+        self._words, self._vectors, self._counts = tuple(words), vectors, counts
+        vectors.setflags(write=False)
+        if counts is not None:
+            counts.setflags(write=False)
+
+    def _refuse_repeats(self) -> None:
+        if len(self._rows) < len(self._words):
+            word, times = Counter(self._words).most_common(1)[0]
+            raise ValueError(f"words must be distinct; {word!r} is listed {times} times.")
+
+    def _refuse_bad_row(self, row: int | None) -> None:
+        if row is not None:
+            raise ValueError(
+                f"The vector of {self._words[row]!r} (row {row}) holds NaN or infinity, "
+                "or is too large for float32."
+            )
+
+    @property
+    def words(self) -> tuple[Word, ...]:
+        """The words, in the order of the rows."""
+        return self._words
+
+    @property
+    def vectors(self) -> NDArray[np.float32]:
+        """The read-only table, of shape (n_words, vector_size)."""
+        return self._vectors
+
+    @property
+    def counts(self) -> NDArray[np.int64] | None:
+        """How often each word occurred in training, or None where that is unknown."""
+        return self._counts
+
+    @property
+    def vector_size(self) -> int:
+        """The width of a vector."""
+        return self._vectors.shape[1]
+
+    @property
+    def key_to_index(self) -> Mapping[Word, int]:
+        """A read-only mapping of each word to its row."""
+        return MappingProxyType(self._rows)
+
+    @property
+    def index_to_key(self) -> tuple[Word, ...]:
+        """`words`, under gensim's name."""
+        return self._words
+
+    @cached_property
+    def _rows(self) -> dict[Word, int]:
+        return dict(zip(self._words, range(len(self._words)), strict=True))
+
+    @cached_property
+    def _lengths(self) -> NDArray[np.float32]:
+        """Each row's length, to divide dot products by. A zero row has 1, so its cosines are 0."""
+        squares = np.einsum("ij,ij->i", self._vectors, self._vectors, dtype=np.float64)
+        with np.errstate(over="ignore"):
+            lengths = np.sqrt(squares).astype(np.float32)
+        self._refuse_bad_row(first_bad_row(lengths[:, None]))  # A mapped file is first read here.
+        lengths[lengths == 0] = 1
+        return lengths
+
+    def _n_searched(self, restrict_vocab: int | None) -> int:
+        check_integer("restrict_vocab", restrict_vocab, 1, also=[None])
+        return len(self) if restrict_vocab is None else min(len(self), int(restrict_vocab))
+
+    def _rows_of(self, words: Iterable[Word]) -> NDArray[np.intp]:
+        return np.array([self.get_index(word) for word in words], np.intp)
+
+    def get_index(self, key: Word) -> int:
+        """Give a word's row. An unknown word raises a KeyError that suggests close spellings."""
+        word = key if type(key) is str else as_word(key)
+        row = self._rows.get(word)
+        if row is None:
+            raise UnknownWordError(word, self._rows)
+        return row
+
+    def get_vector(self, key: Word, norm: bool = False) -> NDArray[np.float32]:
+        """Give a word's vector, scaled to length 1 if `norm`."""
+        vector = np.asarray(self._vectors[self.get_index(key)])
+        return unit(vector) if norm else vector
+
+    def get_normed_vectors(self) -> NDArray[np.float32]:
+        """Give a new table whose rows have length 1. Zero rows stay zero."""
+        return np.asarray(self._vectors) / self._lengths[:, None]
+
+    def __getitem__(self, key: Word | Iterable[Word]) -> NDArray[np.float32]:
+        if isinstance(key, str | bytes) or not isinstance(key, Iterable):
+            return self.get_vector(key)  # type: ignore[arg-type]
+        return self._vectors[self._rows_of(key)]
+
+    def __contains__(self, word: object) -> bool:
+        return (type(word) is str or is_word(word)) and word in self._rows
+
+    def __iter__(self) -> Iterator[Word]:
+        return iter(self._words)
+
+    def __len__(self) -> int:
+        return len(self._words)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self):,} words, width {self.vector_size}>"
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"words": self._words, "vectors": np.asarray(self._vectors), "counts": self._counts}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._hold(state["words"], state["vectors"], state["counts"])
+
+
+def _checked_words(words: Iterable[Word]) -> tuple[Word, ...]:
+    if isinstance(words, str | bytes | set | frozenset) or not isinstance(words, Iterable):
+        raise TypeError(
+            f"words must list the words in the order of the rows; got a {type(words).__name__}."
+        )
+    words = tuple(words)
+    return words if set(map(type, words)) <= {str, int} else tuple(map(as_word, words))
+
+
+def _checked_vectors(vectors: Any, n_words: int) -> NDArray[np.float32]:
+    if sparse.issparse(vectors):
+        raise TypeError("vectors must be dense; call its toarray().")
+    table = vectors if isinstance(vectors, np.memmap) else np.asarray(vectors)
+    if table.dtype.kind not in "biuf":
+        raise TypeError(f"vectors must hold real numbers; got dtype {table.dtype}.")
+    if table.ndim != 2 or len(table) != n_words or table.shape[1] == 0:
+        raise ValueError(
+            f"vectors must have a row for each of the {n_words:,} words, and at least one column; "
+            f"got shape {table.shape}."
+        )
+    flags = table.flags
+    if table.dtype == np.float32 and flags.c_contiguous and flags.aligned and not flags.writeable:
+        return table
+    with np.errstate(over="ignore"):  # The caller refuses the infinities, and names the word.
+        return np.array(table, np.float32, order="C")
+
+
+def _checked_counts(counts: ArrayLike | None, words: tuple[Word, ...]) -> NDArray[np.int64] | None:
+    if counts is None:
+        return None
+    given = np.asarray(counts)
+    if given.shape != (len(words),) or given.dtype.kind not in "iuf":
+        raise ValueError(
+            f"counts must hold a number for each of the {len(words):,} words; "
+            f"got shape {given.shape} and dtype {given.dtype}."
+        )
+    with np.errstate(invalid="ignore"):
+        whole = given.astype(np.int64)
+    if (bad := np.flatnonzero((whole != given) | (whole < 0))).size:
+        raise ValueError(
+            f"counts must be whole numbers of at least 0; {words[bad[0]]!r} has {given[bad[0]]}."
+        )
+    return whole
