@@ -1,6 +1,8 @@
 python_files += [
   '__init__.py',
+  'datasets.py',
   'exceptions.py',
+  'model_selection.py',
   'py.typed',
 ]
 

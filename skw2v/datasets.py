@@ -1,0 +1,59 @@
+"""Small corpora whose right answer is known."""
+
+import random
+
+from sklearn.utils import Bunch
+
+from skw2v._runtime.validation import check_integer
+
+__all__ = ["make_two_topic_corpus"]
+
+_VERBS = (
+    *("play", "played", "plays", "player"),
+    *("stay", "stayed", "stays", "staying"),
+    *("say", "said", "says", "saying"),
+    *("walk", "walked", "walks", "walking"),
+    *("talk", "talked", "talks", "talking"),
+)
+_MONEY = (
+    *("stock", "bond", "market", "price", "trade", "fund"),
+    *("bank", "cash", "debt", "yield", "share"),
+)
+
+
+def make_two_topic_corpus(n_documents: int = 200, *, random_state: int = 11) -> Bunch:
+    """Make nonsense sentences, each from one of two word lists and never from both.
+
+    Only the company that words keep tells the lists apart, so the corpus shows whether a method
+    learns from it. The default has 1,311 tokens of 31 words.
+
+    Parameters
+    ----------
+    n_documents : int, default=200
+        The number of sentences, of 5 to 8 words each. The two lists take turns.
+    random_state : int, default=11
+        The seed.
+
+    Returns
+    -------
+    sklearn.utils.Bunch
+        ``documents`` is the list of sentences, as strings. ``word_groups`` maps "verbs" and
+        "money" to their words. ``labels`` names the group of each sentence.
+
+    Examples
+    --------
+    >>> from skw2v.datasets import make_two_topic_corpus
+    >>> corpus = make_two_topic_corpus()
+    >>> len(corpus.documents), corpus.word_groups["money"][:3]
+    (200, ['stock', 'bond', 'market'])
+    """
+    check_integer("n_documents", n_documents, 1)
+    check_integer("random_state", random_state, 0)
+    draws = random.Random(int(random_state))
+    word_groups = {"verbs": list(_VERBS), "money": list(_MONEY)}
+    labels = [("verbs", "money")[index % 2] for index in range(n_documents)]
+    documents = [
+        " ".join(draws.choice(word_groups[label]) for _ in range(draws.randint(5, 8)))
+        for label in labels
+    ]
+    return Bunch(documents=documents, word_groups=word_groups, labels=labels)

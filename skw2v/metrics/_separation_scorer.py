@@ -1,0 +1,125 @@
+"""Separation as a scorer for scikit-learn's searches."""
+
+import warnings
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from skw2v._runtime.validation import check_choice
+from skw2v.metrics._separation import number_groups, separation_auc, separation_score
+from skw2v.metrics._steps import chain, find_steps, transform_through
+
+MEASURES = {"difference": separation_score, "auc": separation_auc}
+
+
+@dataclass(repr=False, eq=False)
+class SeparationScorer:
+    """What `make_separation_scorer` returns."""
+
+    word_groups: dict[Hashable, list[Any]] | None
+    measure: str
+
+    def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
+        if self.word_groups is None:
+            return self._score_documents(estimator, X, y)
+        steps = find_steps(estimator, lambda step: hasattr(step, "word_vectors_"))
+        if not steps:
+            raise ValueError(
+                f"{type(estimator).__name__} has no word_vectors_ to score. It must be fitted, and "
+                "be or contain an estimator such as Word2VecTransformer."
+            )
+        scores = [self._score_words(step.word_vectors_, self.word_groups) for step in steps]
+        return float(np.mean(scores))
+
+    def __repr__(self) -> str:
+        groups = "" if self.word_groups is None else f"<{len(self.word_groups)} word groups>, "
+        return f"make_separation_scorer({groups}measure={self.measure!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickled search then names no private class.
+        return make_separation_scorer, (), vars(self)
+
+    def _score_words(self, word_vectors: Any, word_groups: dict[Hashable, list[Any]]) -> float:
+        words = [word for group in word_groups.values() for word in group]
+        known = [index for index, word in enumerate(words) if word in word_vectors]
+        if not known:
+            warnings.warn(
+                f"No word of word_groups, such as {words[0]!r}, is in the fitted vocabulary. "
+                "Check their case, and min_count.",
+                stacklevel=2,
+            )
+        vectors = np.zeros((len(words), word_vectors.vectors.shape[1]))
+        vectors[known] = word_vectors[[words[index] for index in known]]
+        return MEASURES[self.measure](vectors, _labels(word_groups))
+
+    def _score_documents(self, estimator: Any, X: Any, y: Any) -> float:
+        if y is None:
+            raise ValueError(
+                "The scorer has nothing to separate. Pass the documents' labels as y, or give "
+                "make_separation_scorer word_groups."
+            )
+        steps = chain(estimator)
+        if len(steps) > 1 and hasattr(steps[-1], "predict"):
+            steps.pop()
+        return MEASURES[self.measure](transform_through(steps, X), y)
+
+
+def make_separation_scorer(
+    word_groups: Mapping[Any, Iterable[str | int]] | None = None, *, measure: str = "difference"
+) -> SeparationScorer:
+    """Make a scorer of how well a fit separates groups of words, or of documents.
+
+    Parameters
+    ----------
+    word_groups : mapping of group name to words, optional
+        With it, the scorer judges the ``word_vectors_`` of the estimator, or of the step that has
+        them in a Pipeline, ColumnTransformer or FeatureUnion (the mean score, if several do). A
+        word that the fit dropped counts as a zero vector, so a high `min_count` cannot win.
+        Without it, the scorer judges the transformed documents against `y`; a Pipeline's final
+        predictor is left out.
+    measure : {"difference", "auc"}, default="difference"
+        `separation_score` or `separation_auc`. Choose "auc" for a search over `objective`.
+
+    Returns
+    -------
+    callable
+        ``scorer(estimator, X, y=None)``; higher is better.
+
+    Examples
+    --------
+    >>> from sklearn.feature_extraction.text import TfidfVectorizer
+    >>> from skw2v.datasets import make_two_topic_corpus
+    >>> from skw2v.metrics import make_separation_scorer
+    >>> corpus = make_two_topic_corpus()
+    >>> model = TfidfVectorizer().fit(corpus.documents)
+    >>> make_separation_scorer(measure="auc")(model, corpus.documents, corpus.labels) > 0.9
+    True
+    """
+    check_choice("measure", measure, MEASURES)
+    return SeparationScorer(None if word_groups is None else _checked(word_groups), measure)
+
+
+def _checked(word_groups: Any) -> dict[Hashable, list[Any]]:
+    if not isinstance(word_groups, Mapping):
+        raise TypeError(
+            "word_groups must map each group's name to its words, like "
+            f"{{'pets': ['cat', 'dog'], ...}}; got a {type(word_groups).__name__}."
+        )
+    checked: dict[Hashable, list[Any]] = {}
+    homes: dict[Any, Hashable] = {}
+    for name, words in word_groups.items():
+        if isinstance(words, str | bytes) or not isinstance(words, Iterable):
+            raise TypeError(f"word_groups[{name!r}] must be a list of words; got {words!r}.")
+        # A set's order changes from run to run, and the score's last bits would follow it.
+        checked[name] = sorted(set(words), key=repr)
+        for word in checked[name]:
+            if homes.setdefault(word, name) != name:
+                raise ValueError(f"{word!r} is in two word_groups: {homes[word]!r} and {name!r}.")
+    number_groups(_labels(checked))
+    return checked
+
+
+def _labels(word_groups: dict[Hashable, list[Any]]) -> list[int]:
+    return [number for number, words in enumerate(word_groups.values()) for _ in words]

@@ -1,0 +1,42 @@
+"""Finding the estimator that a scorer judges inside a fitted composite."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import FeatureUnion, Pipeline
+
+
+def chain(estimator: Any) -> list[Any]:
+    """List the steps that data passes through, in order.
+
+    Nested Pipelines are opened, a fitted search stands for its best estimator, and steps that are
+    switched off are left out. Any other estimator is a chain of one.
+    """
+    if estimator is None or isinstance(estimator, str):
+        return []
+    if isinstance(estimator, Pipeline):
+        return [step for _, outer in estimator.steps for step in chain(outer)]
+    if hasattr(estimator, "best_estimator_"):
+        return chain(estimator.best_estimator_)
+    return [estimator]
+
+
+def transform_through(steps: list[Any], X: Any) -> Any:
+    """Pass `X` through fitted steps."""
+    for step in steps:
+        X = step.transform(X)
+    return X
+
+
+def find_steps(estimator: Any, wanted: Callable[[Any], bool]) -> list[Any]:
+    """List the steps that are `wanted`, looking into ColumnTransformer and FeatureUnion too."""
+    found = []
+    for step in chain(estimator):
+        if wanted(step):
+            found.append(step)
+        elif isinstance(step, ColumnTransformer | FeatureUnion):
+            is_union = isinstance(step, FeatureUnion)
+            branches = step.transformer_list if is_union else getattr(step, "transformers_", [])
+            found += [inner for branch in branches for inner in find_steps(branch[1], wanted)]
+    return found
