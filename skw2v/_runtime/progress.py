@@ -20,6 +20,7 @@ class _NoBar(_Bar):
     def __init__(self) -> None:
         self.disable = True
         self.iterable = None
+        self.n = 0
 
     def set_postfix(self, *args: Any, **kwargs: Any) -> None:
         pass

@@ -9,8 +9,9 @@ static inline int64_t claim(int64_t *counter) {
     return __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
 }
 
-static inline void advance(int64_t *counter) {
-    __atomic_fetch_add(counter, 1, __ATOMIC_RELEASE);
+/* Publishes this thread's writes, and gives the new count. */
+static inline int64_t advance(int64_t *counter) {
+    return __atomic_add_fetch(counter, 1, __ATOMIC_ACQ_REL);
 }
 
 static inline void wait_for(int64_t *counter, int64_t value) {

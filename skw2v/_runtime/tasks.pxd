@@ -13,5 +13,5 @@ from libc.stdint cimport int64_t
 
 cdef extern from "tasks.h" nogil:
     int64_t claim(int64_t* counter)
-    void advance(int64_t* counter)
+    int64_t advance(int64_t* counter)
     void wait_for(int64_t* counter, int64_t value)

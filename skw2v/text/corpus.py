@@ -1,0 +1,142 @@
+"""Documents read once and held as token ids, on disk if they are many."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from tempfile import SpooledTemporaryFile
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skw2v._runtime.progress import progress_bar
+from skw2v.text import _encode
+from skw2v.text.documents import Token, iterate_documents
+from skw2v.text.tokenizer import Tokenizer
+
+#: Follows each document's ids.
+END = -1
+#: Bytes of ids kept in memory. A larger corpus moves to a temporary file.
+MEMORY_BUDGET = 1 << 26
+#: A batch is the whole documents that first reach this many ids.
+BATCH_IDS = 1 << 20
+
+
+class TokenTable(NamedTuple):
+    """Every distinct token, by id: its key is keys[bounds[id]:bounds[id + 1]]."""
+
+    keys: NDArray[np.uint8]
+    bounds: NDArray[np.int64]
+    counts: NDArray[np.int64]
+
+    @classmethod
+    def empty(cls) -> "TokenTable":
+        return cls(np.zeros(0, np.uint8), np.zeros(1, np.int64), np.zeros(0, np.int64))
+
+    def tokens(self, ids: NDArray[np.integer]) -> list[Token]:
+        """List the tokens with the given ids."""
+        return _encode.decode(self.keys, self.bounds, np.ascontiguousarray(ids, np.int64))
+
+
+class EncodedCorpus:
+    """One stream of int32 ids, with `END` after each document. Use it in a `with` block.
+
+    Ids number all tokens in order of first appearance. A vocabulary is an array that gives each
+    id a row or -1, and kernels apply it as they read, so the stream is never rewritten.
+
+    Parameters
+    ----------
+    X : iterable of documents
+    tokenizer : Tokenizer
+    earlier : TokenTable, optional
+        Tokens of earlier corpora. They keep their ids, and their counts are added to.
+    verbose : int
+
+    Attributes
+    ----------
+    table : TokenTable
+    stop_words : frozenset
+    n_documents, longest_document : int
+    """
+
+    def __init__(
+        self, X: Any, tokenizer: Tokenizer, earlier: TokenTable | None = None, verbose: int = 0
+    ) -> None:
+        self._file = SpooledTemporaryFile(MEMORY_BUDGET)  # noqa: SIM115  (closed by __exit__)
+        self._batch_bounds = [0]
+        self.n_documents = self.longest_document = 0
+        self._earlier = earlier or TokenTable.empty()
+        try:
+            self._read(X, tokenizer, self._earlier, verbose)
+        except BaseException:
+            self._file.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._file.close()
+
+    @property
+    def n_ids(self) -> int:
+        """The stream's length."""
+        return self._batch_bounds[-1]
+
+    @property
+    def n_tokens(self) -> int:
+        return self.n_ids - self.n_documents
+
+    def _read(self, X: Any, tokenizer: Tokenizer, earlier: TokenTable, verbose: int) -> None:
+        encoder = _encode.Encoder(earlier.keys, earlier.bounds)
+        counts = earlier.counts.copy()
+        has_strings = False
+        with progress_bar(verbose, "Reading", None, " tokens") as bar:
+            for document in iterate_documents(X):
+                has_strings = has_strings or isinstance(document, str)
+                tokenizer.feed(encoder, document, self.n_documents)
+                self.n_documents += 1
+                if encoder.n_waiting >= BATCH_IDS:
+                    counts = self._store_batch(encoder, counts)
+                    bar.update(self.n_tokens - bar.n)
+            if encoder.n_waiting:
+                counts = self._store_batch(encoder, counts)
+                bar.update(self.n_tokens - bar.n)
+        self.table = TokenTable(*encoder.table(), counts[: encoder.n_distinct])
+        self.stop_words = tokenizer.stop_words(for_strings=has_strings)
+
+    def _store_batch(
+        self, encoder: _encode.Encoder, counts: NDArray[np.int64]
+    ) -> NDArray[np.int64]:
+        ids = encoder.take_ids()
+        if len(counts) < encoder.n_distinct:
+            counts = np.pad(counts, (0, max(encoder.n_distinct - len(counts), len(counts) // 4)))
+        self.longest_document = max(self.longest_document, _encode.count_ids(ids, counts))
+        self._file.write(ids.data)
+        self._batch_bounds.append(self.n_ids + len(ids))
+        return counts
+
+    def read(self, start: int, stop: int) -> NDArray[np.int32]:
+        """Give a stretch of the stream."""
+        ids = np.empty(stop - start, np.int32)
+        self._file.seek(start * ids.itemsize)
+        self._file.readinto(ids.data)
+        return ids
+
+    def batches(self) -> Iterator[NDArray[np.int32]]:
+        """Give the whole stream, in stretches of whole documents."""
+        for start, stop in pairwise(self._batch_bounds):
+            yield self.read(start, stop)
+
+    def own_counts(self, ids: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Count `ids` in this corpus alone, without the earlier ones."""
+        counts, old = self.table.counts[ids], ids < len(self._earlier.counts)
+        counts[old] -= self._earlier.counts[ids[old]]
+        return counts
+
+    def document_counts(self) -> NDArray[np.int64]:
+        """Count the documents that hold each id."""
+        counts = np.zeros_like(self.table.counts)
+        seen = np.zeros(len(counts), np.uint8)
+        for ids in self.batches():
+            _encode.count_documents(ids, counts, seen)
+        return counts

@@ -1,0 +1,68 @@
+"""The one place where a text estimator's `X` is checked and turned into documents."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Set
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+Token = str | int
+Document = str | list[Any]
+
+
+def iterate_documents(X: Any) -> Iterator[Document]:
+    """Give each document of `X` as a string or a list, reading `X` once."""
+    for position, document in enumerate(_rows(X)):
+        if isinstance(document, str) or type(document) is list:
+            yield document
+        elif is_ordered_collection(document):
+            yield document.tolist() if isinstance(document, np.ndarray) else list(document)
+        else:
+            raise TypeError(
+                f"Document {position} is {document!r:.40} ({type(document).__name__}), but a "
+                f"document must be a string or a list of tokens. {_advice(document)}"
+            )
+
+
+def is_ordered_collection(value: Any) -> bool:
+    """Whether iterating gives separate items, in an order that is the same on every run."""
+    return (
+        isinstance(value, Iterable)
+        and not isinstance(value, str | bytes | bytearray | memoryview | Set | Mapping)
+        and getattr(value, "ndim", 1) > 0
+    )
+
+
+def _advice(document: Any) -> str:
+    if isinstance(document, bytes | bytearray):
+        return "Decode it first."
+    if isinstance(document, os.PathLike):
+        return "To read a file, pass LineCorpus(path) as X."
+    return 'Replace missing documents with "", or drop them.'
+
+
+def _rows(X: Any) -> Iterable[Any]:
+    if isinstance(X, str | bytes | os.PathLike):
+        raise ValueError(
+            f"X must be a collection of documents, but it is one {type(X).__name__}, {X!r:.40}. "
+            'Pass a list, such as ["first text", "second text"], or LineCorpus(path) for a file.'
+        )
+    if sparse.issparse(X) or not is_ordered_collection(X):
+        raise TypeError(
+            f"X must be an ordered collection of documents, such as a list; got {type(X).__name__}."
+        )
+    if len(getattr(X, "shape", ())) < 2:
+        return X
+    table = np.asarray(X)
+    if table.ndim == 2 and table.dtype.kind in "iu":
+        return table
+    if table.ndim == 2 and table.shape[1] == 1:
+        return table[:, 0]
+    if table.ndim == 2 and table.dtype.kind in "UOT" and not hasattr(X, "columns"):
+        return table
+    raise ValueError(
+        f"X is a table of shape {table.shape} and dtype {table.dtype}. Pass one column of "
+        "documents (in a ColumnTransformer, give each text column its own transformer), or "
+        "integer tokens with a document in each row."
+    )

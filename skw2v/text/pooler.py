@@ -1,0 +1,91 @@
+"""Document rows from vectors trained elsewhere."""
+
+from typing import Any
+
+from skw2v._runtime.threads import Team
+from skw2v.text.base import TextTransformer
+from skw2v.text.corpus import EncodedCorpus
+from skw2v.text.tokenizer import StopWords, TokenizerFunction
+from skw2v.text.vocabulary import look_up_rows
+from skw2v.vectors import WordVectors
+
+
+class DocumentPooler(TextTransformer):
+    """Turn documents into rows, with word vectors trained elsewhere.
+
+    `fit` learns only the pooling's weights and common component, from the documents that it is
+    given. Clones share the table of vectors, so a search does not copy it.
+
+    Parameters
+    ----------
+    word_vectors : WordVectors
+        The vectors to pool.
+    pooling : {"mean", "idf", "sif"}, default="mean"
+        A plain mean; a mean weighted by inverse document frequency; or smooth inverse frequency
+        weights, followed by removal of the training documents' common component.
+    normalize : bool, default=False
+        Scale each row to unit length.
+    handle_unknown : {"ignore", "error"}, default="ignore"
+        What `transform` does with a word that has no vector.
+    lowercase : bool, default=True
+        Lower-case strings. Turn it off for vectors that keep capitals.
+    tokenizer : callable, default=None
+        Cuts a normalised string into tokens, in place of the built-in tokeniser.
+    stop_words : "english" or collection of tokens, default=None
+        Tokens to drop, from strings and token lists alike.
+    n_jobs : int, default=None
+        Threads. None is this process's share of the cores. The result does not depend on it.
+
+    Attributes
+    ----------
+    word_vectors_ : WordVectors
+        `word_vectors` itself.
+    word_weights_ : ndarray of shape (n_words,) or None
+        Each word's weight, for "idf" and "sif".
+    common_component_ : ndarray of shape (width,) or None
+        The direction that "sif" removes.
+
+    Examples
+    --------
+    >>> from skw2v import DocumentPooler, WordVectors
+    >>> vectors = WordVectors(["cat", "dog"], [[1, 0], [0, 1]])
+    >>> DocumentPooler(vectors).fit_transform(["A cat and a dog.", "Cat!", "Neither."]).tolist()
+    [[0.5, 0.5], [1.0, 0.0], [0.0, 0.0]]
+    """
+
+    def __init__(
+        self,
+        word_vectors: WordVectors,
+        *,
+        pooling: str = "mean",
+        normalize: bool = False,
+        handle_unknown: str = "ignore",
+        lowercase: bool = True,
+        tokenizer: TokenizerFunction | None = None,
+        stop_words: StopWords = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.word_vectors = word_vectors
+        self.pooling = pooling
+        self.normalize = normalize
+        self.handle_unknown = handle_unknown
+        self.lowercase = lowercase
+        self.tokenizer = tokenizer
+        self.stop_words = stop_words
+        self.n_jobs = n_jobs
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if not isinstance(self.word_vectors, WordVectors):
+            raise TypeError(
+                f"word_vectors must be a WordVectors; got {type(self.word_vectors).__name__}. "
+                "Read a file with WordVectors.load_word2vec_format(path), or wrap gensim's "
+                "vectors as WordVectors(kv.index_to_key, kv.vectors)."
+            )
+
+    def _fit(self, corpus: EncodedCorpus, team: Team, X: Any, y: Any) -> None:
+        if not corpus.n_documents:
+            raise ValueError("X has no documents. If it is a generator, it may have been used up.")
+        rows = look_up_rows(corpus, self.word_vectors.key_to_index)
+        vars(self).update(self._learn_pooling(corpus, rows, self.word_vectors.vectors, team))
+        self.word_vectors_ = self.word_vectors

@@ -1,0 +1,118 @@
+"""From word vectors to one row per document."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.extmath import randomized_svd
+
+from skw2v._runtime.dispatch import Kernels
+from skw2v._runtime.threads import Team, serial_blas, spans
+from skw2v.text.corpus import END, EncodedCorpus
+
+if TYPE_CHECKING:
+    from skw2v.text import _pool
+else:
+    _pool = Kernels("skw2v.text._pool")
+
+POOLINGS = ("mean", "idf", "sif")
+#: The a in SIF's weight a / (a + frequency), as Arora, Liang and Ma (2017) advise.
+SIF_SMOOTHING = 1e-3
+_DOCUMENTS_PER_TASK = 256
+_NUMBERS_PER_BLOCK = 1 << 22
+
+
+class Pooling(NamedTuple):
+    """What a pooling learned: a weight per word (idf, sif) and a direction to remove (sif)."""
+
+    weights: NDArray[np.float32] | None = None
+    common_component: NDArray[np.float32] | None = None
+
+
+def by_row(counts: NDArray[np.int64], rows: NDArray[np.int32], n_rows: int) -> NDArray[np.int64]:
+    """Rearrange counts from corpus ids to rows. A word that the corpus lacks gets 0."""
+    result = np.zeros(n_rows, np.int64)
+    result[rows[rows >= 0]] = counts[rows >= 0]
+    return result
+
+
+def learn_idf(document_counts: NDArray[np.int64], n_documents: int) -> Pooling:
+    """Weigh words by scikit-learn's smoothed inverse document frequency."""
+    return Pooling((np.log((1 + n_documents) / (1 + document_counts)) + 1).astype(np.float32))
+
+
+def learn_sif(
+    corpus: EncodedCorpus, rows: NDArray[np.int32], vectors: NDArray[np.float32], team: Team
+) -> Pooling:
+    """Weigh words by smooth inverse frequency, and find the documents' first singular vector."""
+    counts = by_row(corpus.table.counts, rows, len(vectors))
+    frequencies = counts / max(1, counts.sum())
+    weights = (SIF_SMOOTHING / (SIF_SMOOTHING + frequencies)).astype(np.float32)
+    width = vectors.shape[1]
+    products = np.zeros((width, width))
+    weigh = Pooling(weights, np.zeros(width, np.float32))
+    with serial_blas():
+        for ids in corpus.batches():
+            bounds = _document_bounds(ids)
+            for start, stop in spans(len(bounds) - 1, max(1, _NUMBERS_PER_BLOCK // width)):
+                block = np.empty((stop - start, width), np.float32)
+                _pool_batch(ids, bounds[start:], rows, vectors, weigh, False, team, block)
+                precise = block.astype(np.float64)
+                products += precise.T @ precise
+        if not products.any():
+            return weigh
+        direction = randomized_svd(products, 1, n_iter=10, random_state=0)[2][0]
+    return Pooling(weights, direction.astype(np.float32))
+
+
+def pool_documents(
+    corpus: EncodedCorpus,
+    rows: NDArray[np.int32],
+    vectors: NDArray[np.float32],
+    pooling: Pooling,
+    normalize: bool,
+    team: Team,
+) -> NDArray[np.float32]:
+    """Give each document's row. One with no known word gives zeros."""
+    pooled = np.empty((corpus.n_documents, vectors.shape[1]), np.float32)
+    done = 0
+    for ids in corpus.batches():
+        bounds = _document_bounds(ids)
+        block = pooled[done : done + len(bounds) - 1]
+        _pool_batch(ids, bounds, rows, vectors, pooling, normalize, team, block)
+        done += len(block)
+    return pooled
+
+
+def _document_bounds(ids: NDArray[np.int32]) -> NDArray[np.int64]:
+    return np.concatenate([[0], np.flatnonzero(ids == END) + 1])
+
+
+def _pool_batch(
+    ids: NDArray[np.int32],
+    bounds: NDArray[np.int64],
+    rows: NDArray[np.int32],
+    vectors: NDArray[np.float32],
+    pooling: Pooling,
+    normalize: bool,
+    team: Team,
+    pooled: NDArray[np.float32],
+) -> None:
+    weights, common = pooling
+
+    def pool(span: tuple[int, int]) -> None:
+        start, stop = span
+        _pool.pool(
+            ids,
+            bounds[start : stop + 1],
+            rows,
+            vectors,
+            weights,
+            common is None,  # SIF divides by the document's length, and idf by its weight.
+            common,
+            normalize,
+            np.empty(vectors.shape[1]),
+            pooled[start:stop],
+        )
+
+    team.map(pool, spans(len(pooled), _DOCUMENTS_PER_TASK))
