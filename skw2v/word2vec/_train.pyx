@@ -1,0 +1,149 @@
+"""Hands a fit's arrays to the training kernels, one round at a time."""
+
+from cython cimport final
+from libc.stdint cimport int32_t, int64_t, uintptr_t
+
+from skw2v._runtime.tasks cimport claim
+from skw2v.word2vec.cbow cimport cbow_in_batches, cbow_in_order
+from skw2v.word2vec.model cimport (
+    COUNTER_GAP, HIERARCHICAL, MAX_PARTS, NEGATIVE, SOFTMAX, Alias, Model, Pair, Round, Scratch,
+    Shared, Window,
+)
+from skw2v.word2vec.skipgram cimport skipgram_in_blocks, skipgram_in_order
+from skw2v.word2vec.updates cimport TREE_GROUP
+
+import numpy as np
+
+from skw2v._runtime.memory import aligned_zeros, round_up
+
+
+@final
+cdef class RoundTrainer:
+    """Trains `inputs` and `outputs` in place, as `plan` says, on up to `n_threads` threads.
+
+    Call `load`, then `work` from any number of those threads, then `totals`. All memory is
+    allocated here, for rounds of at most plan.round_size centres.
+    """
+
+    cdef Model model
+    cdef Round this
+    cdef Shared shared
+    cdef Scratch* scratches
+    cdef int64_t n_started
+    cdef bint is_cbow
+    cdef int n_threads
+    cdef Py_ssize_t round_size, halo
+    cdef list arrays  # Keeps alive what the structs point to.
+    cdef object tokens, counters, losses, pair_counts
+
+    def __init__(self, plan, float[:, ::1] inputs, float[:, ::1] outputs, int n_threads):
+        assert plan.n_parts <= MAX_PARTS
+        assert inputs.shape[1] == outputs.shape[1] == round_up(plan.vector_size, 16)
+        self.arrays = [inputs, outputs]
+        self.is_cbow = plan.architecture == "cbow"
+        self.n_threads, self.round_size, self.halo = n_threads, plan.round_size, plan.reach
+        self.model.inputs, self.model.outputs = &inputs[0, 0], &outputs[0, 0]
+        self.model.n_words, self.model.stride = inputs.shape[0], inputs.shape[1]
+        self.read_plan(plan)
+        self.allocate_shared(plan)
+        self.allocate_scratches(plan)
+
+    cdef void* hold(self, array, dtype) except NULL:
+        array = np.ascontiguousarray(array, dtype)
+        self.arrays.append(array)
+        return <void*><uintptr_t>array.ctypes.data
+
+    cdef void* allocate(self, Py_ssize_t n, size_t item_size) except NULL:
+        return self.hold(aligned_zeros(round_up((n + 1) * item_size, 64), np.uint8), np.uint8)
+
+    cdef read_plan(self, plan):
+        cdef Model* model = &self.model
+        model.width = round_up(plan.vector_size, 8)
+        model.window, model.reach, model.shrink_window = plan.window, plan.reach, plan.shrink_window
+        model.n_parts = plan.n_parts
+        model.input_part = <unsigned char*>self.hold(plan.input_part, np.uint8)
+        model.output_part = <unsigned char*>self.hold(plan.output_part, np.uint8)
+        model.objective = SOFTMAX
+        if plan.noise is not None:
+            model.objective = NEGATIVE
+            model.n_negatives = plan.negative
+            model.noise = <Alias*>self.hold(plan.noise.cells, np.uint32)
+            model.noise_bounds = <int32_t*>self.hold(plan.noise.bounds, np.int32)
+            model.noise_weights = <float*>self.hold(plan.noise.weights, np.float32)
+        elif plan.paths is not None:
+            model.objective = HIERARCHICAL
+            model.paths = <int32_t*>self.hold(plan.paths.steps, np.int32)
+            model.path_bounds = <int64_t*>self.hold(plan.paths.bounds, np.int64)
+            model.top_depths = <int32_t*>self.hold(plan.top_depths, np.int32)
+
+    cdef allocate_shared(self, plan):
+        cdef Shared* shared = &self.shared
+        cdef Py_ssize_t n_parts = plan.n_parts, row_size = self.model.stride * sizeof(float)
+        self.counters = aligned_zeros((3 + 2 * MAX_PARTS) * COUNTER_GAP, np.int64)
+        self.losses = np.zeros(n_parts)
+        self.pair_counts = aligned_zeros(n_parts * n_parts * n_parts, np.int64)
+        shared.counters = <int64_t*>self.hold(self.counters, np.int64)
+        shared.losses = <double*>self.hold(self.losses, np.float64)
+        shared.pair_counts = <int64_t*>self.hold(self.pair_counts, np.int64)
+        shared.windows = <Window*>self.allocate(plan.round_size + plan.reach, sizeof(Window))
+        shared.top_copies = <float*>self.allocate(n_parts * n_parts, row_size)
+        shared.batch_size = plan.batch_size
+        shared.n_owners = min(self.n_threads, n_parts)
+        if n_parts > 1 and self.is_cbow:
+            shared.pairs = <Pair*>self.allocate(plan.batch_size, sizeof(Pair))
+            shared.means = <float*>self.allocate(plan.batch_size, row_size)
+            shared.corrections = <float*>self.allocate(plan.batch_size, row_size)
+        elif n_parts > 1:
+            shared.pairs = <Pair*>self.allocate(2 * plan.reach * plan.round_size, sizeof(Pair))
+
+    cdef allocate_scratches(self, plan):
+        # The lists hold a group's judgements or a window's rows, and padding to a whole vector.
+        cdef Py_ssize_t n = 8 + max(TREE_GROUP * plan.most_rows, 2 * plan.reach + 1)
+        cdef Py_ssize_t n_pairs = plan.batch_size + 2 * plan.reach if self.is_cbow else 0
+        cdef Py_ssize_t stride = self.model.stride
+        cdef Scratch* scratch
+        cdef int thread
+        self.scratches = <Scratch*>self.allocate(self.n_threads, sizeof(Scratch))
+        for thread in range(self.n_threads):
+            scratch = &self.scratches[thread]
+            scratch.blank = <float*>self.allocate(3 * stride, sizeof(float))
+            scratch.mean, scratch.correction = scratch.blank + stride, scratch.blank + 2 * stride
+            scratch.rows = <float**>self.allocate(n, sizeof(float*))
+            scratch.vectors = <float**>self.allocate(n, sizeof(float*))
+            scratch.signs = <float*>self.allocate(n, sizeof(float))
+            scratch.values = <float*>self.allocate(n, sizeof(float))
+            scratch.pairs = <Pair*>self.allocate(n_pairs, sizeof(Pair))
+
+    def load(self, this, window_key, noise_key, double first_rate, double last_rate):
+        """Make `this` the round to work on."""
+        cdef const int32_t[::1] tokens = this.tokens
+        assert 0 <= this.start <= self.halo
+        assert this.start < this.stop <= min(this.start + self.round_size, tokens.shape[0])
+        assert tokens.shape[0] <= this.stop + self.halo
+        self.tokens = tokens
+        self.this = Round(
+            &tokens[0], tokens.shape[0], this.start, this.stop, this.position,
+            window_key, noise_key, first_rate, last_rate,
+        )
+        self.n_started = 0
+        for array in (self.counters, self.losses, self.pair_counts):
+            array.fill(0)
+
+    def work(self):
+        """Take part in the round, until it has no task left."""
+        cdef int64_t thread = claim(&self.n_started)
+        cdef Scratch* scratch = &self.scratches[thread]
+        assert thread < (self.n_threads if self.model.n_parts > 1 else 1)
+        with nogil:
+            if self.model.n_parts == 1 and self.is_cbow:
+                cbow_in_order(&self.model, &self.this, &self.shared, scratch)
+            elif self.model.n_parts == 1:
+                skipgram_in_order(&self.model, &self.this, &self.shared, scratch)
+            elif self.is_cbow:
+                cbow_in_batches(&self.model, &self.this, &self.shared, scratch)
+            else:
+                skipgram_in_blocks(&self.model, &self.this, &self.shared, scratch)
+
+    def totals(self):
+        """Give the finished round's summed loss and its number of pairs."""
+        return float(self.losses.sum()), int(self.pair_counts.sum())

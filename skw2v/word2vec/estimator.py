@@ -1,0 +1,392 @@
+"""Word2VecTransformer."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.callback import CallbackSupportMixin, with_callbacks
+from sklearn.utils.validation import check_is_fitted
+
+from skw2v._runtime import validation as check
+from skw2v._runtime.progress import FitCallbacks, progress_bar
+from skw2v._runtime.seeds import RandomStateLike, draw_seed, stream_key
+from skw2v._runtime.threads import Team
+from skw2v.exceptions import CollapsedEmbeddingWarning
+from skw2v.text.base import TextTransformer
+from skw2v.text.corpus import EncodedCorpus, TokenTable
+from skw2v.text.documents import Token
+from skw2v.text.tokenizer import StopWords, TokenizerFunction
+from skw2v.text.vocabulary import Vocabulary, check_trainable, choose_vocabulary
+from skw2v.vectors import WordVectors
+from skw2v.word2vec import defaults
+from skw2v.word2vec.collapse import COLLAPSED_COSINE, mean_cosine
+from skw2v.word2vec.huffman import build_tree
+from skw2v.word2vec.plan import Method, make_plan
+from skw2v.word2vec.prediction import context_probabilities
+from skw2v.word2vec.rounds import token_fates
+from skw2v.word2vec.sampler import expected_masses, keep_chances
+from skw2v.word2vec.trainer import START, Schedule, Tables, Trainer
+
+#: The softmax touches every word's row for every pair.
+MAX_SOFTMAX_WORDS = 10_000
+MAX_VECTOR_SIZE = MAX_NEGATIVES = 10_000
+MAX_WINDOW = 2**31 - 1
+
+
+class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
+    """Learn word vectors with word2vec, and turn documents into their pooled vectors.
+
+    A document is a string or a list of tokens (strings or integers). Strings are normalised and
+    cut into words; token lists are taken as they are. One `random_state` gives the same bits on
+    any number of threads.
+
+    Parameters
+    ----------
+    vector_size : int, default=100
+        The width of a word's vector.
+    architecture : {"skipgram", "cbow"}, default="skipgram"
+        Whether a word predicts each of its neighbours, or their mean predicts the word. CBOW is
+        faster; skip-gram learns more from rare words and small corpora.
+    objective : {"negative", "hierarchical", "softmax"}, default="negative"
+        Negative sampling, a Huffman tree, or the exact softmax (at most 10,000 words).
+    window : int, default=5
+        How many words on each side are neighbours. A window never crosses documents.
+    shrink_window : bool, default=True
+        Draw each position's reach from 1 to `window`, so that near words count more.
+    negative : int, default=5
+        Negatives per pair, for `objective="negative"`.
+    negative_exponent : float, default=0.75
+        Negatives are drawn in proportion to counts raised to this power.
+    sample : float or "auto", default="auto"
+        The threshold t for thinning: a word of frequency f is kept with chance
+        ``(sqrt(f / t) + 1) * t / f``. 0 keeps all.
+    min_count : int, default=5
+        Rarer words get no vector, and are removed before windows are formed.
+    max_vocab_size : int, default=None
+        Keep only this many of the commonest words.
+    epochs : int or "auto", default="auto"
+        Passes over the corpus. "auto" gives a small corpus more.
+    learning_rate : float or "auto", default="auto"
+        The first step. CBOW divides a correction among the context's words, so it wants a
+        larger step than gensim's CBOW, which gives each the whole.
+    min_learning_rate : float, default=1e-4
+        The step falls linearly to this over the fit.
+    lowercase : bool, default=True
+        Lower-case strings.
+    tokenizer : callable, default=None
+        Cuts a normalised string into tokens, in place of the built-in tokeniser. Scripts without
+        spaces need one.
+    stop_words : "english" or collection of tokens, default=None
+        Tokens to drop, from strings and token lists alike.
+    pooling : {"mean", "idf", "sif"}, default="mean"
+        A plain mean; a mean weighted by inverse document frequency; or smooth inverse frequency
+        weights, followed by removal of the training documents' common component.
+    normalize : bool, default=False
+        Scale each document's row to unit length.
+    handle_unknown : {"ignore", "error"}, default="ignore"
+        What `transform` does with a word that has no vector.
+    n_jobs : int, default=None
+        Threads. None is this process's share of the cores.
+    random_state : int, RandomState or None, default=None
+        Seeds the starting vectors, thinning, windows and negatives.
+    verbose : int, default=0
+        1 shows progress bars on standard error.
+
+    Attributes
+    ----------
+    word_vectors_ : WordVectors
+        The words, commonest first, with their vectors and counts.
+    output_vectors_ : ndarray of shape (n_words, vector_size)
+        The prediction table. A tree has n_words - 1 rows, one for each inner node.
+    loss_curve_ : list of float
+        Each epoch's mean loss per pair; NaN if thinning left the epoch no pair.
+    n_pairs_ : int
+        Training pairs over the whole fit. For CBOW, a window is one pair.
+    epochs_ : int
+    learning_rate_ : float
+    sample_ : float
+        The values used, with "auto" resolved.
+    word_weights_ : ndarray of shape (n_words,) or None
+        Each word's weight, for "idf" and "sif" pooling.
+    common_component_ : ndarray of shape (vector_size,) or None
+        The direction that "sif" removes.
+
+    Examples
+    --------
+    >>> from skw2v import Word2VecTransformer
+    >>> from skw2v.datasets import make_two_topic_corpus
+    >>> documents = make_two_topic_corpus().documents
+    >>> model = Word2VecTransformer(12, random_state=0).fit(documents)
+    >>> words = model.word_vectors_
+    >>> bool(words.similarity("stock", "bond") > words.similarity("stock", "walked"))
+    True
+    >>> model.transform(["The stock market.", "We talked and walked."]).shape
+    (2, 12)
+    """
+
+    output_vectors_: NDArray[np.float32]
+    loss_curve_: list[float]
+    n_pairs_: int
+    epochs_: int
+    learning_rate_: float
+    sample_: float
+    # What partial_fit and predict_context go on from.
+    _fitted_objective: str
+    _seed: int
+    _n_passes: int
+    _tokens: tuple[Any, ...]
+    _word_ids: NDArray[np.int64]
+    _tree: NDArray[np.int32] | None
+
+    def __init__(
+        self,
+        vector_size: int = 100,
+        *,
+        architecture: str = "skipgram",
+        objective: str = "negative",
+        window: int = 5,
+        shrink_window: bool = True,
+        negative: int = 5,
+        negative_exponent: float = 0.75,
+        sample: float | str = "auto",
+        min_count: int = 5,
+        max_vocab_size: int | None = None,
+        epochs: int | str = "auto",
+        learning_rate: float | str = "auto",
+        min_learning_rate: float = 1e-4,
+        lowercase: bool = True,
+        tokenizer: TokenizerFunction | None = None,
+        stop_words: StopWords = None,
+        pooling: str = "mean",
+        normalize: bool = False,
+        handle_unknown: str = "ignore",
+        n_jobs: int | None = None,
+        random_state: RandomStateLike = None,
+        verbose: int = 0,
+    ) -> None:
+        self.vector_size = vector_size
+        self.architecture = architecture
+        self.objective = objective
+        self.window = window
+        self.shrink_window = shrink_window
+        self.negative = negative
+        self.negative_exponent = negative_exponent
+        self.sample = sample
+        self.min_count = min_count
+        self.max_vocab_size = max_vocab_size
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.min_learning_rate = min_learning_rate
+        self.lowercase = lowercase
+        self.tokenizer = tokenizer
+        self.stop_words = stop_words
+        self.pooling = pooling
+        self.normalize = normalize
+        self.handle_unknown = handle_unknown
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @with_callbacks
+    def _fit(self, corpus: EncodedCorpus, team: Team, X: Any, y: Any) -> None:
+        vocabulary = self._start(corpus)
+        n_tokens = int(vocabulary.counts.sum())
+        epochs = int(_chosen(self.epochs, defaults.auto_epochs(n_tokens)))
+        automatic = defaults.auto_learning_rate(self.architecture, self.objective, n_tokens)
+        rate = _chosen(self.learning_rate, automatic)
+        schedule = Schedule(epochs, rate, min(rate, float(self.min_learning_rate)))
+        callbacks = FitCallbacks(self, X, y, "epoch", epochs)
+        self._train(corpus, vocabulary, schedule, team, callbacks)
+        self._check_outcome()
+        callbacks.end_fit()
+
+    @check.all_or_nothing
+    @with_callbacks
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Make one pass over `X` at the constant step `learning_rate`, going on from any fit.
+
+        Counts add up across calls, and a word gets a vector, in a new last row, once it reaches
+        `min_count`. A tree cannot grow: it keeps its first words, and warns of the others.
+
+        Parameters
+        ----------
+        X : iterable of documents
+            Each is a string or a list of tokens.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        self._check_parameters()
+        resume = hasattr(self, "word_vectors_")
+        if resume:
+            self._check_resumable()
+        earlier = TokenTable(*self._tokens) if resume else None
+        rate = _chosen(self.learning_rate, defaults.auto_constant_rate(self.architecture))
+        with self._encode(X, fitting=True, earlier=earlier) as corpus, Team(self.n_jobs) as team:
+            vocabulary = self._resume(corpus) if resume else self._start(corpus)
+            callbacks = FitCallbacks(self, X, y, "epoch", 1)
+            self._train(corpus, vocabulary, Schedule(1, rate, rate), team, callbacks)
+        callbacks.end_fit()
+        return self
+
+    def predict_context(self, word: Token, topn: int | None = 10) -> list[tuple[Token, float]]:
+        """List the words that the model most expects beside `word`.
+
+        Under the tree and the softmax, all words' probabilities add up to one. Under negative
+        sampling, each is the chance that the pair is real and not drawn.
+
+        Parameters
+        ----------
+        word : str or int
+        topn : int or None, default=10
+            How many to list. None lists all.
+
+        Returns
+        -------
+        list of (word, probability), likeliest first
+        """
+        check_is_fitted(self, "word_vectors_")
+        check.check_integer("topn", topn, 0, also=[None])
+        vectors = self.word_vectors_
+        chances = context_probabilities(
+            vectors[word], self.output_vectors_, self._fitted_objective, self._tree
+        )
+        likeliest = np.argsort(-chances, kind="stable")[:topn]
+        return [(vectors.words[row], float(chances[row])) for row in likeliest]
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check.check_integer("vector_size", self.vector_size, 1, MAX_VECTOR_SIZE)
+        check.check_choice("architecture", self.architecture, ("skipgram", "cbow"))
+        check.check_choice("objective", self.objective, ("negative", "hierarchical", "softmax"))
+        check.check_integer("window", self.window, 1, MAX_WINDOW)
+        check.check_flag("shrink_window", self.shrink_window)
+        fewest = int(self.objective == "negative")
+        check.check_integer("negative", self.negative, fewest, MAX_NEGATIVES)
+        check.check_number("negative_exponent", self.negative_exponent, -10, 10)
+        check.check_number("sample", self.sample, 0, 1, also=["auto"])
+        check.check_integer("min_count", self.min_count, 0)
+        check.check_integer("max_vocab_size", self.max_vocab_size, 2, also=[None])
+        check.check_integer("epochs", self.epochs, 1, also=["auto"])
+        check.check_number("learning_rate", self.learning_rate, 0, open_low=True, also=["auto"])
+        check.check_number("min_learning_rate", self.min_learning_rate, 0)
+        check.check_run_parameters(self)
+
+    def _start(self, corpus: EncodedCorpus) -> Vocabulary:
+        """Forget any earlier fit, and choose the vocabulary of a new one."""
+        vocabulary = choose_vocabulary(corpus, self.min_count, self.max_vocab_size)
+        check_trainable(corpus, vocabulary, self.min_count)
+        vars(self).pop("word_vectors_", None)
+        self.loss_curve_, self.n_pairs_, self._n_passes = [], 0, 0
+        self._fitted_objective, self._tree = self.objective, None
+        self._seed = draw_seed(self.random_state)
+        return vocabulary
+
+    def _resume(self, corpus: EncodedCorpus) -> Vocabulary:
+        """Add the words that have reached `min_count` to the fitted vocabulary."""
+        grown = choose_vocabulary(corpus, self.min_count, self.max_vocab_size, self._word_ids)
+        ignored = grown.words[len(self._word_ids) :]
+        if self._tree is None or not ignored:
+            return grown
+        warnings.warn(
+            f"objective='hierarchical' keeps its first vocabulary, so {len(ignored):,} new words "
+            f"are ignored, such as {ignored[:5]}. Use objective='negative', or call fit.",
+            UserWarning,
+            stacklevel=5,
+        )
+        return choose_vocabulary(corpus, self.min_count, len(self._word_ids), self._word_ids)
+
+    def _check_resumable(self) -> None:
+        fitted = {"vector_size": self.output_vectors_.shape[1], "objective": self._fitted_objective}
+        for name, value in fitted.items():
+            if getattr(self, name) != value:
+                raise ValueError(
+                    f"partial_fit cannot go on with {name}={getattr(self, name)!r} from a fit "
+                    f"with {name}={value!r}. Set it back, or call fit."
+                )
+
+    def _make_trainer(self, corpus: EncodedCorpus, vocabulary: Vocabulary, team: Team) -> Trainer:
+        counts, n_words = vocabulary.counts, len(vocabulary.words)
+        if self.objective == "softmax" and n_words > MAX_SOFTMAX_WORDS:
+            raise ValueError(
+                f"objective='softmax' scores every word for every pair, and takes at most "
+                f"{MAX_SOFTMAX_WORDS:,} words; the vocabulary has {n_words:,}. Use "
+                "objective='negative' or 'hierarchical', or set max_vocab_size."
+            )
+        self.sample_ = _chosen(self.sample, defaults.auto_sample(int(counts.sum())))
+        chances = keep_chances(counts, self.sample_)
+        if self.objective == "hierarchical" and self._tree is None:
+            self._tree = build_tree(counts * chances)
+        method = Method(*(getattr(self, name) for name in Method._fields))
+        masses = expected_masses(counts, corpus.own_counts(vocabulary.ids), chances)
+        plan = make_plan(
+            method, counts, masses, self._tree, corpus.longest_document, self.learning_rate_
+        )
+        n_outputs = n_words if self._tree is None else n_words - 1
+        start_key = stream_key(self._seed, self._n_passes, START)
+        tables = Tables(n_words, n_outputs, int(self.vector_size), start_key)
+        if hasattr(self, "word_vectors_"):
+            tables.resume(self.word_vectors_.vectors, self.output_vectors_)
+        return Trainer(
+            corpus, token_fates(vocabulary.rows, chances), plan, tables, self._seed, team
+        )
+
+    def _train(
+        self,
+        corpus: EncodedCorpus,
+        vocabulary: Vocabulary,
+        schedule: Schedule,
+        team: Team,
+        callbacks: FitCallbacks,
+    ) -> None:
+        """Run the epochs, and set the fitted attributes."""
+        self.epochs_, self.learning_rate_ = schedule.epochs, schedule.first_rate
+        trainer = self._make_trainer(corpus, vocabulary, team)
+        resume = hasattr(self, "word_vectors_")
+
+        def fitted(inputs: NDArray[np.float32], outputs: NDArray[np.float32]) -> dict[str, Any]:
+            inputs.flags.writeable = False
+            return {
+                "word_vectors_": WordVectors(vocabulary.words, inputs, vocabulary.counts),
+                "output_vectors_": outputs,
+                "_tokens": tuple(corpus.table),
+                "_word_ids": vocabulary.ids,
+                **self._learn_pooling(corpus, vocabulary.rows, inputs, team, resume=resume),
+            }
+
+        with progress_bar(
+            self.verbose, "Training", schedule.epochs * corpus.n_tokens, " tokens"
+        ) as bar:
+            for epoch in range(schedule.epochs):
+                callbacks.begin_step()
+                loss, n_pairs = trainer.run_epoch(schedule, epoch, self._n_passes, bar)
+                self.loss_curve_ = [*self.loss_curve_, loss]
+                self.n_pairs_ += n_pairs
+                self._n_passes += 1
+                if callbacks.end_step(lambda: fitted(*trainer.tables.copy_out())):
+                    break
+        vars(self).update(fitted(*trainer.tables.move_out()))
+
+    def _check_outcome(self) -> None:
+        if not self.n_pairs_:
+            raise ValueError(
+                f"Thinning at sample={self.sample_} left no pair of words to train on. "
+                "Set sample=0, or add documents."
+            )
+        cosine = mean_cosine(self.word_vectors_.vectors)
+        if cosine > COLLAPSED_COSINE:
+            warnings.warn(
+                f"The word vectors nearly all point one way (mean cosine {cosine:.3f}), so their "
+                f"similarities say little. Raise epochs (now {self.epochs_}) or learning_rate "
+                f"(now {self.learning_rate_:.3g}), lower the thinning with a larger sample or "
+                f"sample=0 (now {self.sample_:.3g}), or add documents.",
+                CollapsedEmbeddingWarning,
+                stacklevel=6,
+            )
+
+
+def _chosen(value: Any, automatic: float) -> float:
+    return automatic if isinstance(value, str) else float(value)
