@@ -1,11 +1,16 @@
 """Scores for word vectors and maps."""
 
+from skw2v.metrics._mnp_scorer import make_mnp_scorer
 from skw2v.metrics._separation import group_cosines, separation_auc, separation_score
 from skw2v.metrics._separation_scorer import make_separation_scorer
+from skw2v.metrics.neighbors import mean_neighbor_preservation, neighbor_preservation
 
 __all__ = [
     "group_cosines",
+    "make_mnp_scorer",
     "make_separation_scorer",
+    "mean_neighbor_preservation",
+    "neighbor_preservation",
     "separation_auc",
     "separation_score",
 ]

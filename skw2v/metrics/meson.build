@@ -4,3 +4,10 @@ python_files += [
   'metrics/_separation_scorer.py',
   'metrics/_steps.py',
 ]
+python_files += [
+  'metrics/_frame.py',
+  'metrics/_mnp_scorer.py',
+  'metrics/_search.py',
+  'metrics/neighbors.py',
+]
+kernels += ['metrics/_scan.pyx']

@@ -1,1 +1,5 @@
-"""The stochastic neighbour embedding family."""
+"""Stochastic neighbour embedding: catalog → affinities → initialization → field → optimizer."""
+
+from skw2v.sne.estimator import SNE
+
+__all__ = ["SNE"]

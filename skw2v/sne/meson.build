@@ -1,1 +1,16 @@
-python_files += ['sne/__init__.py']
+python_files += [
+  'sne/__init__.py',
+  'sne/affinities.py',
+  'sne/catalog.py',
+  'sne/duplicates.py',
+  'sne/estimator.py',
+  'sne/field.py',
+  'sne/initialization.py',
+  'sne/inverted_index.py',
+  'sne/methods.py',
+  'sne/optimizer.py',
+  'sne/parameters.py',
+  'sne/placing.py',
+  'sne/schedule.py',
+]
+kernels += ['sne/_engine.pyx', 'sne/_graph.pyx']

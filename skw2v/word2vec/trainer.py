@@ -68,7 +68,7 @@ class Tables:
 
     def is_bounded(self) -> bool:
         return all(
-            -DIVERGED_VALUE < table.min() and table.max() < DIVERGED_VALUE
+            table.min() > -DIVERGED_VALUE and table.max() < DIVERGED_VALUE
             for table in (self.inputs, self.outputs)
         )
 

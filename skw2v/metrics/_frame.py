@@ -1,0 +1,138 @@
+"""From the user's rows and metric to the rows that a neighbour search reads."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+from sklearn.preprocessing import normalize
+
+from skw2v._runtime.threads import spans
+from skw2v._runtime.validation import check_choice
+
+Metric = str | Callable[..., float]
+#: A dense array or a CSR matrix.
+Rows = Any
+
+_EUCLIDEAN = ("euclidean", "l2", "minkowski", "nan_euclidean")
+_ANGULAR = ("cosine", "correlation")
+_BOOLEAN = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
+_OTHERS = ("braycurtis", "canberra", "chebyshev", "hamming", "haversine", "mahalanobis")
+_SPARSE = (*_EUCLIDEAN, "cityblock", "cosine", "l1", "manhattan", "sqeuclidean", "precomputed")
+METRICS = sorted({*_SPARSE, *_ANGULAR, *_BOOLEAN, *_OTHERS, "matching", "seuclidean"})
+
+#: Scaled coordinates stop here, so that a sum of their squares fits in float32.
+_FARTHEST = 1e15
+
+
+def check_metric(metric: object) -> None:
+    """Refuse a metric that is neither a function nor one of scikit-learn's names."""
+    if not callable(metric):
+        check_choice("metric", metric, METRICS)
+
+
+class Frame(NamedTuple):
+    """How rows are compared. It is measured once, so that later rows are treated alike.
+
+    Dense rows under a Euclidean or angular metric are centred and scaled into float32 for the
+    compiled search, whose squared distance is the metric's distance or its square.
+    """
+
+    metric: Metric
+    sparse: bool
+    options: dict[str, NDArray]
+    centre: NDArray | None = None
+    scale: float = 1.0
+
+    @property
+    def is_compiled(self) -> bool:
+        return self.centre is not None
+
+    @property
+    def is_squared(self) -> bool:
+        """Whether the metric's distance is a multiple of the squared Euclidean one."""
+        return self.metric in (*_ANGULAR, "sqeuclidean")
+
+    def prepare(self, X: Rows) -> Rows:
+        """Give the rows to search with, and leave X as it is."""
+        if self.metric == "precomputed":
+            return _checked_distances(X)
+        if self.sparse:
+            rows = _canonical(X)
+            return normalize(rows) if self.metric == "cosine" else rows
+        if self.centre is None:
+            dtype = bool if self.metric in _BOOLEAN else np.float64
+            return np.ascontiguousarray(_dense(X), dtype)
+        rows = np.empty((X.shape[0], len(self.centre)), np.float32)
+        for start, stop in spans(len(rows), max(1, 2**16 // rows.shape[1])):
+            block = _euclidean_form(X[start:stop], self.metric)
+            block -= self.centre
+            block /= self.scale
+            rows[start:stop] = block.clip(-_FARTHEST, _FARTHEST, out=block)
+        return rows
+
+
+def measure_frame(X: Rows, metric: Metric) -> Frame:
+    """Choose the frame for X, which holds finite numbers."""
+    if metric == "precomputed":
+        if X.shape[0] != X.shape[1]:
+            raise ValueError(f"Precomputed distances must be square; got shape {X.shape}.")
+        return Frame(metric, sp.issparse(X), {})
+    if sp.issparse(X):
+        if not callable(metric) and metric not in _SPARSE:
+            raise ValueError(f"metric={metric!r} needs dense input; sparse takes {_SPARSE}.")
+        return Frame(metric, True, {})
+    if metric not in (*_EUCLIDEAN, *_ANGULAR, "sqeuclidean"):
+        return Frame(metric, False, _learned_options(X, metric))
+    # Medians, because a mean would follow one far row and cost the others their digits.
+    sample = _euclidean_form(X[:: -(-len(X) // 128)], metric)
+    centre = np.sort(sample, axis=0)[len(sample) // 2].copy()
+    reaches = np.abs(sample - centre).max(axis=1)
+    reaches = np.sort(reaches[reaches > 0])
+    reach = reaches[(len(reaches) - 1) // 2] if len(reaches) else _widest_range(X, metric)
+    return Frame(metric, False, {}, centre, 2.0 ** int(np.frexp(reach)[1] - 1))
+
+
+def _widest_range(X: NDArray, metric: Metric) -> float:
+    return 1.0 if metric in _ANGULAR else (X.max(axis=0) - X.min(axis=0).astype(float)).max()
+
+
+def _dense(X: Rows) -> NDArray:
+    return X.toarray() if sp.issparse(X) else X
+
+
+def _euclidean_form(X: Rows, metric: Metric) -> NDArray:
+    """Give a float64 copy whose Euclidean distances rank pairs as the metric does."""
+    rows = np.array(_dense(X), np.float64, order="C")
+    if metric not in _ANGULAR:
+        return rows
+    if metric == "correlation":
+        rows -= rows.mean(axis=1, keepdims=True)
+    peaks = np.abs(rows).max(axis=1, keepdims=True)
+    # A zero row gets an axis of its own, which puts it at cosine 0 to all others.
+    rows = np.hstack([rows / np.where(peaks > 0, peaks, 1), peaks == 0])
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+def _learned_options(X: NDArray, metric: Metric) -> dict[str, NDArray]:
+    if metric == "seuclidean":
+        variances = X.var(axis=0, ddof=1, dtype=np.float64)
+        return {"V": np.where(variances > 0, variances, 1)}
+    if metric == "mahalanobis":
+        return {"VI": np.linalg.pinv(np.atleast_2d(np.cov(X.T)), hermitian=True)}
+    return {}
+
+
+def _canonical(X: Rows) -> sp.csr_array:
+    """Copy X into float64 CSR form with sorted columns. Stored zeros stay."""
+    rows = sp.csr_array(X, dtype=np.float64, copy=True)
+    rows.sum_duplicates()
+    return rows
+
+
+def _checked_distances(X: Rows) -> Rows:
+    distances = _canonical(X) if sp.issparse(X) else X
+    if (least := distances.min()) < 0:
+        raise ValueError(f"Negative values in data passed as precomputed distances: {least}.")
+    return distances

@@ -1,0 +1,177 @@
+"""Nearest neighbours among fixed rows, for a batch of queries at a time."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+from sklearn.metrics import pairwise_distances
+from threadpoolctl import ThreadpoolController
+
+from skw2v._runtime.dispatch import Kernels
+from skw2v._runtime.memory import aligned_zeros
+from skw2v._runtime.threads import spans
+from skw2v.metrics._frame import Frame, Rows
+
+if TYPE_CHECKING:
+    from skw2v.metrics import _scan
+else:
+    _scan = Kernels("skw2v.metrics._scan")
+
+PANEL = 16
+_NO_NEIGHBOR = np.uint64(0x7F800000 << 32)  # The key of row 0 at an infinite distance.
+
+
+class Search(ABC):
+    """A query's result never depends on the others in its batch.
+
+    Distances are the metric's, times a constant of the search.
+    """
+
+    #: Queries per call that take a fraction of a second and little memory.
+    batch_size: int
+
+    @abstractmethod
+    def distances(self, queries: Rows) -> NDArray:
+        """Give a new array of the distance from each query to each row."""
+
+    def nearest(
+        self, queries: Rows, k: int, skipped: NDArray | None = None
+    ) -> tuple[NDArray, NDArray]:
+        """Give each query's k nearest rows and their distances, nearest first.
+
+        Query q never gets row skipped[q]. Where fewer than k rows are known, the rest of the
+        distances are infinite.
+        """
+        distances = self.distances(queries)
+        if skipped is not None:
+            distances[np.arange(len(distances)), skipped] = np.inf
+        return _least(distances, k)
+
+
+def exact_search(frame: Frame, rows: Rows) -> Search:
+    """Choose the search that suits rows prepared by `frame`."""
+    if frame.metric == "precomputed":
+        return GivenDistances(rows.shape[1])
+    return PanelSearch(rows, frame.is_squared) if frame.is_compiled else MetricSearch(frame, rows)
+
+
+class PanelSearch(Search):
+    """The compiled search, over float32 rows that are stored in lists. It visits every list."""
+
+    def __init__(self, rows: NDArray, squared: bool, list_starts: NDArray | None = None) -> None:
+        self._n_rows, n_features = rows.shape
+        self._squared = squared
+        self.batch_size = int(np.clip(2**31 // rows.size, 8, 128))
+        if list_starts is None:  # Lists that fit in the cache while a batch passes over them.
+            size = PANEL * max(1, 2**11 // n_features)
+            list_starts = np.append(np.arange(0, len(rows), size), len(rows))
+        sizes = np.diff(list_starts)
+        self._list_panels = np.append(0, np.cumsum(-(-sizes // PANEL)))
+        slots = np.arange(len(rows))
+        slots += np.repeat(PANEL * self._list_panels[:-1] - list_starts[:-1], sizes)
+        self._panel_rows = np.full((self._list_panels[-1], PANEL), -1, np.int32)
+        self._panel_rows.ravel()[slots] = np.arange(len(rows))
+        self._panels = aligned_zeros((len(self._panel_rows), n_features, PANEL))
+        for start, stop in spans(len(self._panels), max(1, 2**13 // n_features)):
+            members = self._panel_rows[start:stop]
+            block = rows[members]
+            block[members < 0] = np.inf
+            self._panels[start:stop] = block.transpose(0, 2, 1)
+
+    def distances(self, queries: NDArray) -> NDArray:
+        squares = np.empty((len(queries), self._panel_rows.size), np.float32)
+        _scan.measure(queries, self._panels, squares)
+        return self._from_squares(squares.compress(self._panel_rows.ravel() >= 0, axis=1))
+
+    def nearest(
+        self, queries: NDArray, k: int, skipped: NDArray | None = None
+    ) -> tuple[NDArray, NDArray]:
+        n = len(queries)
+        skipped = np.full(n, -1, np.int32) if skipped is None else skipped.astype(np.int32)
+        lists, first_visitors, end_visitors, visitors = self._plan_visits(queries)
+        ends = [self._list_panels[lists], self._list_panels[lists + 1]]
+        visits = np.stack([*ends, first_visitors, end_visitors], axis=1, dtype=np.int32)
+        keys = np.empty((n, 2 * k + PANEL + 1), np.uint64)
+        sizes, bounds = np.empty(n, np.int32), np.empty(n, np.float32)
+        panels = self._panels, self._panel_rows
+        _scan.shortlist(queries, skipped, *panels, visits, visitors, k, keys, sizes, bounds)
+        keys = np.where(np.arange(k) < sizes[:, None], keys[:, :k], _NO_NEIGHBOR)
+        keys.sort(axis=1)
+        squares = (keys >> np.uint64(32)).astype(np.uint32).view(np.float32)
+        return keys.astype(np.int32), self._from_squares(squares)
+
+    def _plan_visits(self, queries: NDArray) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+        """Give the lists to visit, where each one's visitors start and end, and the visitors."""
+        lists = np.arange(len(self._list_panels) - 1)
+        everyone = np.arange(len(queries), dtype=np.int32)
+        return lists, np.zeros_like(lists), np.full_like(lists, len(queries)), everyone
+
+    def _from_squares(self, squares: NDArray) -> NDArray:
+        return squares if self._squared else np.sqrt(squares, out=squares)
+
+
+class MetricSearch(Search):
+    """Sparse rows and the remaining metrics, through scikit-learn."""
+
+    def __init__(self, frame: Frame, rows: Rows) -> None:
+        self._rows, self._options, self._metric = rows, frame.options, frame.metric
+        self._squared = frame.sparse and frame.metric == "sqeuclidean"
+        if frame.sparse and frame.metric in ("minkowski", "nan_euclidean", "sqeuclidean"):
+            self._metric = "euclidean"
+        self._openmp = ThreadpoolController().select(user_api="openmp")
+        self.batch_size = int(
+            np.clip(min(2**21 // rows.shape[0], 2**27 // (rows.size + 1)), 1, 256)
+        )
+
+    def distances(self, queries: Rows) -> NDArray:
+        with self._openmp.limit(limits=1):  # OpenMP's threads hang in a forked child.
+            distances = pairwise_distances(queries, self._rows, self._metric, **self._options)
+        # Some metrics give 0/0 between two zero rows.
+        return np.nan_to_num(distances**2 if self._squared else distances, copy=False)
+
+
+class GivenDistances(Search):
+    """Precomputed distances, where a query is its own row of the matrix or graph."""
+
+    def __init__(self, n_rows: int) -> None:
+        self._n_rows = n_rows
+        self.batch_size = int(np.clip(2**21 // n_rows, 64, 1024))
+
+    def distances(self, queries: Rows) -> NDArray:
+        if not sp.issparse(queries):
+            return np.array(queries, np.float64, order="C")
+        distances = np.full(queries.shape, np.inf)
+        distances[_row_of_entries(queries), queries.indices] = queries.data
+        return distances
+
+    def nearest(
+        self, queries: Rows, k: int, skipped: NDArray | None = None
+    ) -> tuple[NDArray, NDArray]:
+        if not sp.issparse(queries):
+            return super().nearest(queries, k, skipped)
+        rows = _row_of_entries(queries)
+        places = np.arange(len(rows)) - queries.indptr[rows]
+        shape = queries.shape[0], max(k, places.max(initial=0) + 1)
+        columns, distances = np.zeros(shape, np.int32), np.full(shape, np.inf)
+        columns[rows, places], distances[rows, places] = queries.indices, queries.data
+        if skipped is not None:
+            distances[columns == skipped[:, None]] = np.inf
+        places, distances = _least(distances, k)
+        return np.take_along_axis(columns, places, axis=1), distances
+
+
+def _row_of_entries(graph: sp.csr_array) -> NDArray:
+    return np.repeat(np.arange(graph.shape[0]), np.diff(graph.indptr))
+
+
+def _least(distances: NDArray, k: int) -> tuple[NDArray, NDArray]:
+    """Give the columns and values of each row's k least, with ties going to the lower column."""
+    bounds = np.partition(distances, k - 1, axis=1)[:, k - 1 : k]
+    taken, tied = distances < bounds, distances == bounds
+    taken |= tied & (tied.cumsum(axis=1, dtype=np.int32) <= k - taken.sum(axis=1, keepdims=True))
+    columns, values = taken.nonzero()[1].reshape(-1, k), distances[taken].reshape(-1, k)
+    order = values.argsort(axis=1, kind="stable")
+    columns = np.take_along_axis(columns, order, axis=1).astype(np.int32)
+    return columns, np.take_along_axis(values, order, axis=1)

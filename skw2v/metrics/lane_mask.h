@@ -1,0 +1,21 @@
+/* From a comparison of vectors to a bit per lane. */
+#ifndef SKW2V_LANE_MASK_H
+#define SKW2V_LANE_MASK_H
+
+#include "simd.h"
+
+SIMD unsigned lanes_at_most(vec a, vec b) {
+    ivec holds = a <= b;
+#if defined(__AVX2__)
+    return _mm256_movemask_ps((__m256)holds);
+#elif defined(__SSE2__)
+    return _mm_movemask_ps((__m128)holds);
+#else
+    holds &= (ivec){1, 2, 4, 8};
+    return holds[0] | holds[1] | holds[2] | holds[3];
+#endif
+}
+
+SIMD int lowest_lane(unsigned mask) { return __builtin_ctz(mask); }
+
+#endif

@@ -1,0 +1,32 @@
+from numpy.typing import NDArray
+
+def fingerprint_dense(rows: NDArray, out: NDArray) -> None: ...
+def fingerprint_sparse(
+    starts: NDArray, columns: NDArray, values: NDArray, out: NDArray
+) -> None: ...
+def calibrate(
+    distances: NDArray, copies: NDArray, perplexities: NDArray, out: NDArray, scratch: NDArray
+) -> None: ...
+def count_incoming(neighbors: NDArray, counts: NDArray) -> None: ...
+def reverse_edges(
+    neighbors: NDArray,
+    weights: NDArray,
+    start: int,
+    stop: int,
+    cursors: NDArray,
+    sources: NDArray,
+    source_weights: NDArray,
+) -> None: ...
+def merge_edges(
+    neighbors: NDArray,
+    weights: NDArray,
+    source_starts: NDArray,
+    sources: NDArray,
+    source_weights: NDArray,
+    start: int,
+    stop: int,
+    starts: NDArray,
+    columns: NDArray,
+    values: NDArray,
+    sums: NDArray,
+) -> None: ...

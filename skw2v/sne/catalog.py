@@ -1,0 +1,98 @@
+"""The distinct training points, and the means to find a row's neighbours among them."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from skw2v._runtime.threads import Team
+from skw2v.metrics._frame import Frame, Metric, Rows, measure_frame
+from skw2v.metrics._search import GivenDistances, Search, exact_search
+from skw2v.sne.duplicates import between_points, fingerprints, number_points, zero_distance_labels
+from skw2v.sne.inverted_index import Lists, ListSearch, file_rows
+
+
+@dataclass
+class Catalog:
+    frame: Frame
+    rows: Rows  # one per point, prepared by the frame
+    lists: Lists | None  # for an approximate search
+    first_rows: NDArray  # each point's first training row
+    point_of_row: NDArray
+    prints: NDArray  # the training rows' fingerprints, sorted
+    point_of_print: NDArray
+
+    @property
+    def is_precomputed(self) -> bool:
+        return self.frame.metric == "precomputed"
+
+    @property
+    def copies(self) -> NDArray:
+        """Count each point's training rows."""
+        return np.bincount(self.point_of_row).astype(np.float32)
+
+    def search(self) -> Search:
+        if self.is_precomputed:
+            return GivenDistances(len(self.first_rows))
+        if self.lists is None:
+            return exact_search(self.frame, self.rows)
+        return ListSearch(self.rows, self.frame.is_squared, self.lists)
+
+    def look_up(self, X: Rows, team: Team) -> tuple[NDArray, Rows]:
+        """Give the point that each row of X equals, or -1, and the queries for those with -1."""
+        rows = self.frame.prepare(X)
+        prints = fingerprints(rows, team)
+        places = np.searchsorted(self.prints, prints).clip(max=len(self.prints) - 1)
+        points = np.where(self.prints[places] == prints, self.point_of_print[places], -1)
+        queries = rows[np.flatnonzero(points < 0)]
+        if self.is_precomputed:
+            queries = between_points(queries, self.first_rows, self.point_of_row)
+        return points, queries
+
+    def to_builtins(self) -> dict[str, Any]:
+        """Describe the catalog without naming a private class, for the fitted estimator."""
+        return vars(self) | {
+            "frame": self.frame._asdict(),
+            "rows": None if self.is_precomputed else self.rows,
+            "lists": self.lists and self.lists._asdict(),
+        }
+
+    @classmethod
+    def from_builtins(cls, state: dict[str, Any]) -> Self:
+        lists = state["lists"] and Lists(**state["lists"])
+        return cls(**state | {"frame": Frame(**state["frame"]), "lists": lists})
+
+
+def build_catalog(
+    X: Rows, metric: Metric, approximate: bool, k: int, rng: np.random.Generator, team: Team
+) -> Catalog:
+    """Merge equal rows and, if asked and the metric allows, index them for k neighbours."""
+    frame = measure_frame(X, metric)
+    rows = frame.prepare(X)
+    prints = fingerprints(rows, team)
+    labels = zero_distance_labels(rows) if metric == "precomputed" else prints
+    first_rows, point_of_row = number_points(labels)
+    if len(first_rows) < len(labels) or (rows is X and metric != "precomputed"):
+        rows = rows[first_rows]  # A copy, so that the user may change X after the fit.
+    if metric == "precomputed":
+        rows = between_points(rows, first_rows, point_of_row)
+    lists = None
+    if approximate and frame.is_compiled:
+        order, rows, lists = file_rows(rows, k, rng, team)
+        first_rows, point_of_row = first_rows[order], np.argsort(order)[point_of_row]
+    order = np.argsort(prints, kind="stable")
+    return Catalog(frame, rows, lists, first_rows, point_of_row, prints[order], point_of_row[order])
+
+
+def check_graph(graph: Rows, perplexity: float) -> None:
+    """Refuse a sparse neighbour graph whose rows are too short for the perplexity."""
+    entries = sp.coo_array(graph)
+    counts = np.bincount(entries.row[entries.row != entries.col], minlength=graph.shape[0])
+    if counts.min() < perplexity:
+        raise ValueError(
+            f"The precomputed graph has too few neighbors for perplexity={perplexity:g}: row "
+            f"{counts.argmin()} has {counts.min()}. Build it with n_neighbors="
+            f"{int(np.ceil(3 * perplexity))}, three times the perplexity, or lower the perplexity."
+        )

@@ -1,0 +1,324 @@
+"""The SNE estimator: it validates, and calls the stages in order."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.callback import CallbackSupportMixin, with_callbacks
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skw2v._runtime.progress import FitCallbacks, progress_bar
+from skw2v._runtime.seeds import RandomStateLike, draw_seed
+from skw2v._runtime.threads import Team, serial_blas
+from skw2v._runtime.validation import all_or_nothing
+from skw2v.metrics._frame import Metric, Rows
+from skw2v.metrics._mnp_scorer import score_map
+from skw2v.sne import parameters
+from skw2v.sne.affinities import count_neighbors, dense_affinities, sparse_affinities
+from skw2v.sne.catalog import Catalog, build_catalog, check_graph
+from skw2v.sne.field import Field, find_charges
+from skw2v.sne.initialization import initial_map
+from skw2v.sne.methods import METHODS
+from skw2v.sne.optimizer import Descent
+from skw2v.sne.placing import place_rows
+from skw2v.sne.schedule import plan_phases
+
+
+class SNE(CallbackSupportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Stochastic neighbour embedding: t-SNE and three of its relatives.
+
+    It draws a map in which each row lies near the rows that are nearest to it in the data. One
+    seed gives the same bits on any number of threads.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The map's dimensions. More than 3 need the exact solver.
+    method : {"tsne", "wtsne", "asne", "ssne"}, default="tsne"
+        "tsne" has a heavy-tailed output kernel, which opens gaps between clusters. "wtsne" also
+        lets each point repel in proportion to its degree. "ssne" has a Gaussian kernel, and
+        "asne", the original SNE, also normalises each row alone.
+    perplexity : float or list of float, default=30
+        The effective number of neighbours. A list mixes several scales. A value above a third of
+        the other rows is lowered to that, with a warning.
+    solver : {"auto", "exact", "fast"}, default="auto"
+        "exact" sums over all pairs, for up to 40,000 rows. "fast" keeps 3 × perplexity neighbours
+        per row and sums the repulsion over a tree. "auto" is exact up to 400 rows or above 3
+        components.
+    metric : str or callable, default="euclidean"
+        One of scikit-learn's metrics, a function of two rows, or "precomputed" for a square matrix
+        or sparse graph of distances. Distances are squared, whatever the metric.
+    neighbors : {"auto", "exact", "approximate"}, default="auto"
+        How the fast solver finds neighbours. "auto" is approximate above 12,000 rows. Only dense
+        rows under a Euclidean, cosine or correlation metric have an approximate search.
+    init : {"pca", "spca", "random", "spectral"} or array-like, default="pca"
+        The starting map. "spca" gives every principal component the same spread. With precomputed
+        distances, "pca" and "spca" mean "spectral". An array of shape (n_samples, n_components)
+        is used as it is.
+    learning_rate : float or "auto", default="auto"
+        The step, on the same scale as scikit-learn's for t-SNE (a quarter of openTSNE's). "auto"
+        suits the method, the number of rows and each phase's exaggeration.
+    max_iter : int or "auto", default="auto"
+        The most iterations, the early phase included.
+    early_iter : int or "auto", default="auto"
+        The iterations of the early phase. "auto" is at most a third of `max_iter`.
+    early_exaggeration : float or "auto", default="auto"
+        The factor on the attraction in the early phase, which lets clusters gather.
+    exaggeration : float, default=1
+        The same factor after the early phase. Above 1 it gives tighter clusters.
+    momentum : pair of float or "auto", default="auto"
+        The momentum in the early phase, and after it.
+    dof : float, default=1
+        α in the kernel (1 + d²/α)^−α, from 0.01 to 1000. Under 1 it splits clusters more finely.
+        "asne" and "ssne" ignore it.
+    tol : float, default=1e-4
+        Stop when the cost changes by less than this share of itself in 50 late iterations.
+        0 runs every iteration.
+    n_jobs : int, default=None
+        The number of threads. None is this process's share of the cores.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the starting map and the approximate search.
+    verbose : int, default=0
+        1 shows progress bars.
+
+    Attributes
+    ----------
+    embedding_ : ndarray of shape (n_samples, n_components)
+        The map: float32 for float32 input, else float64. Equal rows share a position.
+    kl_divergence_ : float
+        The final map's cost, without exaggeration. For "asne" it is the sum over rows.
+    loss_curve_ : list of float
+        That cost after each batch of at most 50 iterations.
+    n_iter_ : int
+        The iterations run.
+    learning_rate_ : float
+        The step of the last iteration.
+    perplexity_ : float or list of float
+        The perplexity used.
+    solver_ : str
+        The solver used.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str
+        Only if X has column names that are all strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skw2v import SNE
+    >>> X = load_iris().data
+    >>> sne = SNE(random_state=0).fit(X)
+    >>> sne.embedding_.shape
+    (150, 2)
+    >>> sne.score(X) > 0.85
+    True
+    >>> sne.transform([[5.0, 3.0, 1.5, 0.3]]).shape
+    (1, 2)
+    """
+
+    embedding_: NDArray
+    _catalog: dict[str, Any]
+    _model: dict[str, Any]
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        method: str = "tsne",
+        perplexity: float | list[float] = 30,
+        solver: str = "auto",
+        metric: Metric = "euclidean",
+        neighbors: str = "auto",
+        init: str | ArrayLike = "pca",
+        learning_rate: float | str = "auto",
+        max_iter: int | str = "auto",
+        early_iter: int | str = "auto",
+        early_exaggeration: float | str = "auto",
+        exaggeration: float = 1,
+        momentum: tuple[float, float] | str = "auto",
+        dof: float = 1,
+        tol: float = 1e-4,
+        n_jobs: int | None = None,
+        random_state: RandomStateLike = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.method = method
+        self.perplexity = perplexity
+        self.solver = solver
+        self.metric = metric
+        self.neighbors = neighbors
+        self.init = init
+        self.learning_rate = learning_rate
+        self.max_iter = max_iter
+        self.early_iter = early_iter
+        self.early_exaggeration = early_exaggeration
+        self.exaggeration = exaggeration
+        self.momentum = momentum
+        self.dof = dof
+        self.tol = tol
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @all_or_nothing
+    @with_callbacks
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Draw the map of X.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows, or their distances if `metric` is "precomputed".
+        y : Ignored
+
+        Returns
+        -------
+        self
+        """
+        parameters.check_parameters(self)
+        rows = validate_data(self, X, accept_sparse="csr", ensure_min_samples=2)
+        n_rows = rows.shape[0]
+        self.solver_ = parameters.choose_solver(self.solver, n_rows, self.n_components)
+        self.perplexity_ = parameters.clamp_perplexity(self.perplexity, n_rows)
+        init = parameters.check_init(self.init, n_rows, self.n_components)
+        phases = plan_phases(vars(self), METHODS[self.method], n_rows, np.min(self.perplexity_))
+        rng = np.random.default_rng(draw_seed(self.random_state))
+
+        with serial_blas(), Team(self.n_jobs) as team:
+            field = self._build_field(rows, init, rng, team)
+            descent = Descent(field, phases, self.tol)
+            callbacks = FitCallbacks(self, X, y, "iterations", len(descent.batches))
+            self._descend(descent, callbacks, _map_dtype(rows))
+        vars(self).update(self._results(descent, _map_dtype(rows)))
+        callbacks.end_fit()
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> NDArray:
+        """Draw the map of X and give it.
+
+        Parameters
+        ----------
+        X, y
+            As in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_components)
+            A copy of `embedding_`.
+        """
+        return self.fit(X, y).embedding_.copy()
+
+    def transform(self, X: Any) -> NDArray:
+        """Place rows in the fitted map, which does not move.
+
+        Each row is placed independently of the others. A row equal to a fitted row gets that
+        row's position.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows, or their distances to the fitted rows if `metric` is "precomputed".
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_components)
+        """
+        check_is_fitted(self, "embedding_")
+        rows = validate_data(self, X, accept_sparse="csr", reset=False)
+        catalog = Catalog.from_builtins(self._catalog)
+        with serial_blas(), Team(self.n_jobs) as team:
+            positions = place_rows(rows, catalog, self.embedding_, self._model, team)
+        return np.asarray(positions, _map_dtype(rows))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Give mnp@40: the mean share of a row's 40 nearest rows of X that stay so in the map.
+
+        With 80 rows or fewer, it warns and uses just under half of them.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The fitted rows, or new ones.
+        y : Ignored
+
+        Returns
+        -------
+        float
+        """
+        positions = self.transform(X)
+        n_neighbors = min(40, max(1, (len(positions) - 1) // 2))
+        if n_neighbors < 40:
+            warnings.warn(
+                f"{len(positions)} rows are too few for mnp@40; using n_neighbors={n_neighbors}.",
+                UserWarning,
+                stacklevel=2,
+            )
+        return score_map(self, X, positions, n_neighbors, self._catalog["frame"]["metric"])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.embedding_.shape[1]
+
+    def _build_field(
+        self, rows: Rows, init: str | NDArray, rng: np.random.Generator, team: Team
+    ) -> Field:
+        """Find the neighbours, P and the starting map, and keep what `transform` needs."""
+        perplexities, method = np.atleast_1d(self.perplexity_), METHODS[self.method]
+        approximate = parameters.wants_approximate(self.neighbors, self.solver_, rows.shape[0])
+        k = count_neighbors(perplexities)
+        catalog = build_catalog(rows, self.metric, approximate, k, rng, team)
+        if catalog.is_precomputed and sp.issparse(rows):
+            check_graph(rows, perplexities.max())
+        copies, is_fast = catalog.copies, self.solver_ == "fast"
+        with progress_bar(self.verbose, "neighbors", len(copies), "rows") as bar:
+            find_affinities = sparse_affinities if is_fast else dense_affinities
+            affinities = find_affinities(catalog, perplexities, team, bar.update)
+        start = initial_map(init, self.n_components, catalog, affinities, rng, team)
+        charges = find_charges(method, copies, affinities)
+        self._catalog = catalog.to_builtins()
+        self._model = {
+            "method": self.method,
+            "dof": self.dof,
+            "perplexity": float(perplexities.min()),
+            "charges": charges,
+        }
+        return Field(start, method, self.dof, copies, charges, affinities, is_fast, team)
+
+    def _descend(self, descent: Descent, callbacks: FitCallbacks, dtype: DTypeLike) -> None:
+        with progress_bar(self.verbose, self.method, descent.n_steps, "it") as bar:
+            for phase, n_steps in descent.batches:
+                callbacks.begin_step()
+                descent.run_batch(phase, n_steps)
+                bar.set_postfix(cost=f"{descent.costs[-1]:.4f}", refresh=False)
+                bar.update(n_steps)
+                must_stop = callbacks.end_step(lambda: self._results(descent, dtype))
+                if must_stop or descent.has_converged:
+                    break
+            descent.finish()
+
+    def _results(self, descent: Descent, dtype: DTypeLike) -> dict[str, Any]:
+        point_of_row = self._catalog["point_of_row"]
+        scale = len(point_of_row) if METHODS[self.method].by_row else 1
+        costs = [scale * max(0.0, cost) for cost in descent.costs]
+        return {
+            "embedding_": descent.field.positions[point_of_row].astype(dtype),
+            "kl_divergence_": costs[-1],
+            "loss_curve_": costs,
+            "n_iter_": descent.n_done,
+            "learning_rate_": float(descent.rate),
+        }
+
+
+def _map_dtype(rows: Rows) -> DTypeLike:
+    return np.float32 if rows.dtype == np.float32 else np.float64

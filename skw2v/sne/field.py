@@ -1,0 +1,168 @@
+"""The points of a map and the forces between them: the arrays that the engine works on."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skw2v._runtime.dispatch import Kernels
+from skw2v._runtime.memory import aligned_zeros, round_up
+from skw2v._runtime.threads import Team, spans
+from skw2v.sne.affinities import GROUP, Affinities
+from skw2v.sne.methods import Method
+
+if TYPE_CHECKING:
+    from skw2v.sne import _engine
+else:
+    _engine = Kernels("skw2v.sne._engine")
+
+#: The most dimensions that the tree has room for.
+MOST_FAST_COMPONENTS = 3
+_BLOCK = 32  # floats per block of four cells; see tree.pxi
+_LEAF = 4
+ACC = {"opening": 0.25, "grain": 0.1, "gopening": 0.04, "ggrain": 0.25, "horizon": 3.3}
+
+
+def find_charges(method: Method, copies: NDArray, affinities: Affinities) -> NDArray:
+    """Give the charge with which each point, all its copies together, repels the others."""
+    if not method.weighted:
+        return copies
+    return (affinities.degrees * copies.sum(dtype=np.float64)).astype(np.float32)
+
+
+class Field:
+    """A map, with its optimiser's state.
+
+    With `use_tree`, the repulsion is approximate and P must be sparse; without, P must be dense.
+    With no P, the field only serves to place new rows.
+    """
+
+    def __init__(
+        self,
+        positions: NDArray,
+        method: Method,
+        dof: float,
+        copies: NDArray,
+        charges: NDArray,
+        affinities: Affinities | None,
+        use_tree: bool,
+        team: Team,
+    ) -> None:
+        self.method, self.dof, self.affinities, self._team = method, dof, affinities, team
+        self.n_points, self.n_components = n, dims = positions.shape
+        self.n_rows = float(copies.sum(dtype=np.float64))
+        padded, width = round_up(n, GROUP), {1: 2, 3: 4}.get(dims, dims)
+        self.points, self.attraction, self.repulsion = aligned_zeros((3, padded, width))
+        self.gradient, self.velocity, self.gains = aligned_zeros((3, padded, width))
+        self.copies, self.charges, self.row_charges, self.densities = aligned_zeros((4, padded))
+        self.columns = aligned_zeros((width, padded))
+        self.points[:n, :dims], self.copies[:n], self.charges[:n] = positions, copies, charges
+        self.gains[:] = 1
+        self.point_at, self.slot_of = np.tile(np.arange(padded, dtype=np.int32), (2, 1))
+        self.depth = ((padded - 1).bit_length() + 1) // 2
+        self.cells = aligned_zeros((4**self.depth // 3, _BLOCK)) if use_tree else None
+        self.span_level = 3 if n <= 2**12 else 4 if n <= 2**16 else 5
+        self.partials = np.zeros((-(-n // 4**self.span_level) + 1, 2 + width))
+        self._keys = np.arange(n, dtype=np.uint64)
+        self._engine = _engine.Engine(self)
+        self._set_coarseness(1)
+        self.rebuild_tree()
+
+    @property
+    def positions(self) -> NDArray:
+        return self.points[: self.n_points, : self.n_components]
+
+    def rebuild_tree(self) -> None:
+        """Sort the points anew. A stale order makes the sums slower, but no less accurate."""
+        if self.cells is None:
+            return
+        size = 4**self.depth
+        while size > min(2**14, max(2**10, self.n_points // 4)):  # until the tasks are short
+            self._split(size, size // 4)
+            size //= 4
+        self._split(size, _LEAF)
+        self.point_at[: self.n_points] = self._keys.astype(np.int32)
+        self.point_at[self.n_points :] = self.point_at[self.n_points - 1]
+        self.slot_of[self.point_at[: self.n_points]] = np.arange(self.n_points)
+
+    def advance(
+        self, n_steps: int, rate: float, exaggeration: float, momentum: float, longest_step: float
+    ) -> None:
+        """Take steps of gradient descent."""
+        self._engine.set_step(rate, exaggeration, momentum, longest_step)
+        # Ctrl-C is heard between calls, so keep each to about a fifth of a second.
+        assert self.affinities is not None
+        work = self.affinities.values.size * (self.points.shape[1] if self.cells is None else 8)
+        for start, stop in spans(n_steps * self._engine.count_tasks(), self._tasks_per_call(work)):
+            self._run(start, stop)
+
+    def measure(self, finely: bool = False) -> float:
+        """Give the divergence of Q from P, and leave its gradient in `gradient`.
+
+        For asne, the divergence is the mean over rows and the gradient is of their sum.
+        """
+        assert self.affinities is not None
+        self._set_coarseness(0.1 if finely else 1)
+        self._engine.set_measuring()
+        work = self.affinities.values.size * (self.points.shape[1] if self.cells is None else 40)
+        for start, stop in spans(self._engine.count_tasks(), self._tasks_per_call(work)):
+            self._run(start, stop)
+        self._set_coarseness(1)
+        surprise, normaliser = self.partials[-1, :2]
+        log_normaliser = normaliser / self.n_rows if self.method.by_row else math.log(normaliser)
+        return float(self._information + surprise + log_normaliser)
+
+    def collapsed_cost(self) -> float:
+        """Give the divergence of a map that is one point, and so says nothing."""
+        if self.method.by_row:
+            return self._information + math.log(self.n_rows - 1)
+        charges = self.charges[: self.n_points].astype(np.float64)
+        own = charges**2 / self.copies[: self.n_points]
+        return self._information + math.log(charges.sum() ** 2 - own.sum())
+
+    def hold_still(self) -> None:
+        """Make the field ready to place rows."""
+        self._run(0, len(self.partials))  # Every task that loads the points, and the crown.
+
+    def place(self, neighbors: NDArray, weights: NDArray) -> NDArray:
+        """Give the positions of new rows, from their rows of P."""
+        out = np.empty((len(neighbors), self.points.shape[1]), np.float32)
+        self._engine.place(neighbors, weights, self._scratch(), out)
+        return out[:, : self.n_components]
+
+    @property
+    def _information(self) -> float:
+        """The part of the divergence that does not depend on the map."""
+        assert self.affinities is not None
+        if self.method.by_row:
+            return self.affinities.row_information
+        per_copy = self.charges[: self.n_points] / self.copies[: self.n_points]
+        return self.affinities.joint_information - 2 * self.affinities.degrees @ np.log(per_copy)
+
+    def _set_coarseness(self, factor: float) -> None:
+        if self.method.gaussian:
+            opening, grain = ACC["gopening"], ACC["ggrain"]
+        else:  # A light tail falls faster, and a heavy one has a narrower peak.
+            opening = ACC["opening"] * min(1, max(0.2, 2 / (1 + self.dof)))
+            grain = ACC["grain"] * min(1, self.dof)
+        horizon = ACC["horizon"] if factor == 1 else 5
+        self._engine.set_accuracy(factor * opening, factor * grain, horizon)
+
+    def _split(self, size: int, leaf: int) -> None:
+        runs = [self._keys[start:stop] for start, stop in spans(self.n_points, size)]
+        self._team.map(lambda keys: self._engine.split(keys, leaf), runs)
+
+    def _tasks_per_call(self, work_per_iteration: int) -> int:
+        tasks = self._engine.count_tasks() * 2**28 // work_per_iteration
+        return max(1, tasks) * self._team.size
+
+    def _run(self, start: int, stop: int) -> None:
+        counters = np.full((2, 16), start, np.int64)  # claimed and done, a cache line apart
+        work = lambda: self._engine.run(counters, stop, self._scratch())  # noqa: E731
+        self._team.together(work, at_most=max(1, len(self.partials) // 2))
+
+    def _scratch(self) -> NDArray:
+        """Give room for the two lists of a walk through the tree, and for two forces."""
+        padded, width = self.points.shape
+        return np.empty(2 * padded + GROUP + 2 * width, np.int32)

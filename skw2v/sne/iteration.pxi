@@ -1,0 +1,180 @@
+# One iteration, as phases of tasks. A task covers a fixed span of points or slots and writes its
+# own partial sums, so no result depends on which thread ran it.
+
+cdef enum Phase:
+    LOAD  # Copy the points into the leaves, and sum up the cells inside the span.
+    CROWN  # One task: sum up the cells above the spans.
+    FORCES
+    ROW_LOAD  # With Q normalised per row, pair (i, j) pushes by w / Zi + w / Zj. These three
+    ROW_CROWN  # phases add the second term, as the repulsion of charges 1 / Zj.
+    ROW_FORCES
+    REDUCE  # One task: add up the partial sums.
+    MOVE
+
+cdef enum:  # A task's partial sums. The sums of each axis's coordinates follow.
+    SURPRISE  # Σ p × -log(w)
+    NORMALISER  # its share of Z, or of Σ log(Zi)
+    COORDINATES
+
+# Under this, a row's normaliser is lost in the error of the sum that gave it.
+cdef float ISOLATED = 0.02
+
+
+cdef struct Descent:
+    float rate
+    float exaggeration
+    float momentum
+    float longest_step
+    bint with_cost
+    bint moves
+    int span_level  # A task covers 4 ^ span_level points.
+    Py_ssize_t n_spans
+    double n_rows  # copies included
+    double* partials  # (n_spans + 1, COORDINATES + width); the totals are last
+    float* gradient
+    float* velocity
+    float* gains
+
+
+cdef void run_task(
+    State* s, Descent* d, Phase phase, Py_ssize_t span, int32_t* scratch
+) noexcept nogil:
+    cdef Py_ssize_t start = span << 2 * d.span_level
+    cdef Py_ssize_t stop = min(s.padded, start + (<Py_ssize_t>1 << 2 * d.span_level))
+    if phase == LOAD and (s.cells == NULL or s.by_row):
+        copy_columns(s, start, stop)
+    if (phase == LOAD or phase == ROW_LOAD) and s.cells != NULL:
+        load_leaves(s, s.charges if phase == LOAD else s.row_charges, start, stop)
+        merge_levels(s, 1, d.span_level + 1, start, stop)
+    elif (phase == CROWN or phase == ROW_CROWN) and s.cells != NULL:
+        merge_levels(s, d.span_level + 1, s.depth, 0, s.padded)
+    elif phase == FORCES:
+        sum_forces(s, d, start, min(stop, s.n), scratch, partials_of(s, d, span))
+    elif phase == ROW_FORCES:
+        add_repulsion(s, s.row_charges, start, min(stop, s.n), scratch)
+    elif phase == REDUCE:
+        reduce_partials(s, d, <float*>scratch)
+    elif phase == MOVE:
+        find_gradient(s, d, start, min(stop, s.n))
+        if d.moves:
+            move(d, s.points, start * s.width, stop * s.width)
+
+
+cdef inline double* partials_of(State* s, Descent* d, Py_ssize_t span) noexcept nogil:
+    return d.partials + span * (COORDINATES + s.width)
+
+
+cdef void add_repulsion(
+    State* s, const float* charges, Py_ssize_t start, Py_ssize_t stop, int32_t* scratch
+) noexcept nogil:
+    """Add to the repulsion of these slots, and write their densities."""
+    cdef float targets[3 * GROUP]
+    cdef float sums[4 * GROUP]
+    cdef float* push = <float*>scratch
+    cdef const float* leaves
+    cdef Py_ssize_t slot, i, axis
+    if s.cells == NULL:
+        for slot in range(start, stop):
+            sum_pairs(s, s.points + slot * s.width, charges, NULL, False, NULL, push)
+            for axis in range(s.width):
+                s.repulsion[slot * s.width + axis] += push[axis]
+        return
+    while start < stop:
+        leaves = cell_at(s, 0, start)
+        for axis in range(3):
+            for i in range(GROUP // 4):
+                memcpy(targets + GROUP * axis + 4 * i, leaves + BLOCK * i + 4 * axis, 16)
+        repel(s, targets, scratch, sums)
+        memcpy(s.densities + start, sums + 3 * GROUP, 4 * GROUP)
+        for axis in range(min(s.width, 3)):
+            for i in range(GROUP):
+                s.repulsion[(start + i) * s.width + axis] += sums[GROUP * axis + i]
+        start += GROUP
+
+
+cdef void sum_forces(
+    State* s, Descent* d, Py_ssize_t start, Py_ssize_t stop, int32_t* scratch, double* partials
+) noexcept nogil:
+    cdef Py_ssize_t slot, point, axis
+    cdef double others, coordinates, cost = 0, normaliser = 0
+    cdef Sums sums
+    if s.cells == NULL:
+        for point in range(start, stop):
+            sums = sum_pairs(
+                s, s.points + point * s.width, s.charges, s.affinities + point * s.padded,
+                d.with_cost, s.attraction + point * s.width, s.repulsion + point * s.width,
+            )
+            s.densities[point] = sums.density
+            cost += sums.cost
+    else:
+        cost = attract(s, start, stop, d.with_cost)
+        memset(s.repulsion + start * s.width, 0, 4 * (stop - start) * s.width)
+        add_repulsion(s, s.charges, start, stop, scratch)
+    for slot in range(start, stop):
+        point = s.point_at[slot]
+        others = s.densities[slot] - s.charges[point] / s.copies[point]
+        if not s.by_row:
+            normaliser += s.charges[point] * others
+            continue
+        s.row_charges[point] = 0 if others < ISOLATED else s.copies[point] / others
+        for axis in range(s.width):
+            s.repulsion[slot * s.width + axis] *= s.row_charges[point] / s.copies[point]
+        if d.with_cost and not others < ISOLATED:
+            normaliser += s.copies[point] * log(others)
+    partials[<int>SURPRISE], partials[<int>NORMALISER] = cost, normaliser
+    for axis in range(s.width):
+        coordinates = 0
+        for point in range(start, stop):
+            coordinates += s.points[point * s.width + axis]
+        partials[COORDINATES + axis] = coordinates
+
+
+cdef void reduce_partials(State* s, Descent* d, float* scratch) noexcept nogil:
+    cdef double* totals = partials_of(s, d, d.n_spans)
+    cdef Py_ssize_t span, column, point
+    for column in range(COORDINATES + s.width):
+        totals[column] = 0
+        for span in range(d.n_spans):
+            totals[column] += partials_of(s, d, span)[column]
+    if s.by_row:
+        for point in range(s.n):
+            if s.row_charges[point] == 0:
+                totals[<int>NORMALISER] += repel_isolated(s, point, scratch)
+    elif totals[<int>NORMALISER] < 1e-7 * d.n_rows:
+        # Each density was rounded next to the point's own charge, so less than this is noise.
+        totals[<int>NORMALISER] = 1e-7 * d.n_rows
+
+
+cdef void find_gradient(State* s, Descent* d, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    """Write the gradient for one copy of each point, and centre the points if they are to move."""
+    cdef const double* totals = partials_of(s, d, d.n_spans)
+    cdef float pull = 4 * d.exaggeration * (d.n_rows if s.by_row else 1)
+    cdef float push = 2 if s.by_row else 4 / totals[<int>NORMALISER]
+    cdef float centre
+    cdef Py_ssize_t point, axis, place
+    for axis in range(s.n_components):
+        # Exaggeration can shrink a map far below its offset, where float32 would lose it.
+        centre = totals[COORDINATES + axis] / s.n if d.moves else 0
+        for point in range(start, stop):
+            place = point * s.width + axis
+            d.gradient[place] = (
+                pull * s.attraction[place]
+                - push * s.charges[point] * s.repulsion[s.slot_of[point] * s.width + axis]
+            ) / s.copies[point]
+            s.points[place] -= centre
+
+
+cdef void move(Descent* d, float* points, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    """Take a step with momentum and delta-bar-delta gains."""
+    cdef vec gradient, velocity, gains
+    while start < stop:
+        gradient, velocity = load(d.gradient + start), load(d.velocity + start)
+        gains = load(d.gains + start)
+        gains = where_less(gradient * velocity, splat(0), gains + splat(0.2), gains * splat(0.8))
+        gains = vmax(splat(0.01), gains)
+        velocity = splat(d.momentum) * velocity - splat(d.rate) * gains * gradient
+        velocity = vmin(splat(d.longest_step), vmax(splat(-d.longest_step), velocity))
+        store(d.gains + start, gains)
+        store(d.velocity + start, velocity)
+        store(points + start, load(points + start) + velocity)
+        start += LANES

@@ -1,0 +1,198 @@
+# Repulsion in O(n log n): a Barnes-Hut sum arranged for vector units.
+#
+# The slots are in k-d tree order, so a cell is a run of 4^level slots and the tree needs no
+# pointers. The four children of a cell share a block, field by field, and are tested at once. The
+# cells are numbered 4 × block + child, and the children of cell c are in block c + 1. GROUP
+# adjacent points share one walk, and then feel each cell on their list in the lanes of a vector.
+
+cdef enum:  # Where a block holds each field. The centre of charge comes first, axis by axis.
+    CHARGE = 12
+    RADIUS = 16  # of a ball about the centre that holds the cell's points
+    VARIANCE = 20  # the mean squared distance of the charge from the centre
+    STRENGTH = 24  # These two stand for the charge and the kernel's constant 1, and allow for
+    BLUR = 28  # the variance.
+    BLOCK = 32
+
+
+cdef void split_slots(
+    const float* points, int width, uint64_t* keys, Py_ssize_t n, Py_ssize_t leaf
+) noexcept nogil:
+    """Halve keys (a point in each low half) along the widest axis, down to runs of `leaf`."""
+    cdef Py_ssize_t i, left, stride
+    cdef int axis, widest
+    cdef float low, high, value, extent
+    cdef uint32_t bits, point
+    while n > leaf:
+        widest, extent, stride = 0, -1, 1 + (n - 1) // 32
+        for axis in range(min(width, 3)):
+            low, high, i = FLT_MAX, -FLT_MAX, 0
+            while i < n:
+                value = points[<Py_ssize_t><uint32_t>keys[i] * width + axis]
+                low, high, i = min(low, value), max(high, value), i + stride
+            widest = axis if high - low > extent else widest
+            extent = max(extent, high - low)
+        for i in range(n):
+            point = <uint32_t>keys[i]
+            memcpy(&bits, points + <Py_ssize_t>point * width + widest, 4)
+            bits ^= <uint32_t>(<int32_t>bits >> 31) | 0x80000000U  # Now they sort as the floats do.
+            keys[i] = <uint64_t>bits << 32 | point
+        left = leaf
+        while 2 * left < n:
+            left *= 2
+        move_least_first(keys, n, left)
+        split_slots(points, width, keys, left, leaf)
+        keys += left
+        n -= left
+
+
+cdef inline float* cell_at(State* s, int level, Py_ssize_t index) noexcept nogil:
+    """Give the first field of a level's cell. Level 0 is the points."""
+    cdef Py_ssize_t first_block = ((<Py_ssize_t>1 << 2 * (s.depth - 1 - level)) - 1) // 3
+    return s.cells + BLOCK * (first_block + (index >> 2)) + (index & 3)
+
+
+cdef void load_leaves(
+    State* s, const float* charges, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
+    cdef Py_ssize_t slot, point
+    cdef float* leaves = cell_at(s, 0, 0)
+    cdef float* cell
+    for slot in range(start, stop):
+        point = s.point_at[slot]
+        cell = leaves + BLOCK * (slot >> 2) + (slot & 3)
+        cell[0] = s.points[point * s.width]
+        cell[4] = s.points[point * s.width + 1]
+        if s.width > 2:
+            cell[8] = s.points[point * s.width + 2]
+        cell[CHARGE] = cell[STRENGTH] = charges[point] if slot < s.n else 0
+        cell[BLUR] = 1
+
+
+cdef void merge_levels(
+    State* s, int first_level, int end_level, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
+    """Sum up the cells of these levels that cover slots start to stop."""
+    cdef int level
+    cdef Py_ssize_t index
+    for level in range(first_level, min(end_level, s.depth)):
+        for index in range(start >> 2 * level, ((stop - 1) >> 2 * level) + 1):
+            merge_children(s, cell_at(s, level - 1, 4 * index), cell_at(s, level, index))
+
+
+cdef inline void merge_children(State* s, const float* children, float* cell) noexcept nogil:
+    cdef int axis
+    cdef quad charges = load_quad(children + CHARGE), squares = splat_quad(0), gaps
+    cdef float charge = quad_total(charges), variance, blur, typical
+    cdef quad shares = charges * splat_quad(1 / max(charge, <float>1e-30))
+    for axis in range(min(s.width, 3)):
+        gaps = load_quad(children + 4 * axis)
+        cell[4 * axis] = quad_total(shares * gaps)
+        gaps = gaps - splat_quad(cell[4 * axis])
+        squares = squares + gaps * gaps
+    variance = quad_total(shares * (squares + load_quad(children + VARIANCE)))
+    cell[RADIUS] = greatest_where(root_quad(squares) + load_quad(children + RADIUS), charges)
+    cell[VARIANCE] = variance
+    cell[CHARGE] = cell[STRENGTH] = charge
+    if s.shape == GAUSSIAN:
+        # A round Gaussian cloud of charge acts exactly as one point with a wider kernel.
+        blur = s.n_components / (s.n_components + 2 * variance)
+        cell[BLUR] = blur
+        cell[STRENGTH] *= blur if s.n_components == 2 else powf(blur, 0.5 * s.n_components)
+    else:
+        # To second order, a round cloud acts as one point whose squared distance is shifted by
+        # a multiple of the variance. Without this, every far cell would push too weakly. The
+        # multiple depends on the distance, so take the one at which such a cell is mostly used.
+        typical = max(<float>0, (2 * cell[RADIUS] * cell[RADIUS] - s.grain) / s.opening)
+        blur = 1 + 2 * (1 - (s.dof + 2) * typical / (s.dof + typical)) / s.n_components
+        cell[BLUR] = 1 + max(blur, <float>-2) * variance / s.dof
+
+
+cdef Py_ssize_t list_cells(
+    LowSpace* space, State* s, const float* targets, int32_t* opened, int32_t* listed
+) noexcept nogil:
+    """List the largest cells that count as points from anywhere in the box of the targets."""
+    cdef int axis, i, dims = 2 if LowSpace is Plane else 3
+    cdef quad middle[3]
+    cdef quad half[3]
+    cdef quad gap, square, radius, reach, opening = splat_quad(s.opening)
+    cdef quad grain = splat_quad(s.grain), horizon = splat_quad(s.horizon)
+    cdef bint has_horizon = s.shape == GAUSSIAN
+    cdef float low, high
+    cdef const float* cells = s.cells
+    cdef const float* block
+    cdef int32_t* opened_end = opened + 1
+    cdef int32_t* listed_end = listed
+    cdef int32_t index
+    cdef unsigned felt, too_large
+    for axis in range(dims):
+        low = high = targets[GROUP * axis]
+        for i in range(GROUP):
+            low, high = min(low, targets[GROUP * axis + i]), max(high, targets[GROUP * axis + i])
+        middle[axis], half[axis] = splat_quad((low + high) / 2), splat_quad((high - low) / 2)
+    opened[0] = 0
+    while opened < opened_end:  # Breadth first, so that no step waits for the one before.
+        index = opened[0]
+        opened += 1
+        block = cells + BLOCK * index
+        for axis in range(dims):
+            gap = positive_part(abs_quad(load_quad(block + 4 * axis) - middle[axis]) - half[axis])
+            square = square + gap * gap if axis else gap * gap
+        radius = load_quad(block + RADIUS)
+        felt = quad_less(splat_quad(0), load_quad(block + CHARGE))
+        if has_horizon:
+            reach = radius + horizon
+            felt &= quad_less(square, reach * reach)
+        too_large = quad_less(opening * square + grain, radius * radius)
+        opened_end = append_lanes(opened_end, 4 * index + 1, felt & too_large)
+        listed_end = append_lanes(listed_end, BLOCK * index, felt & ~too_large)
+    return listed_end - listed
+
+
+cdef void repel_group(
+    LowSpace* space,
+    Kernel* kernel,
+    State* s,
+    const float* targets,  # GROUP points, axis by axis
+    int32_t* scratch,
+    float* sums,  # OUT: Σ charge × w × slope × Δ axis by axis, then Σ charge × w
+) noexcept nogil:
+    cdef int axis, side, part, dims = 2 if LowSpace is Plane else 3
+    cdef int32_t* listed = scratch + s.padded
+    cdef Py_ssize_t entry, n_listed = list_cells(space, s, targets, scratch, listed)
+    cdef const float* cells = s.cells
+    cdef const float* cell
+    cdef vec here[2][3]
+    cdef vec forces[2][3]
+    cdef vec densities[2]
+    cdef vec gaps[3]
+    cdef vec square, push, slope, dof = splat(s.dof), per_dof = splat(1 / s.dof)
+    for part in range(GROUP // (2 * LANES)):
+        for side in range(2):
+            densities[side] = splat(0)
+            for axis in range(dims):
+                here[side][axis] = load(targets + GROUP * axis + LANES * (2 * part + side))
+                forces[side][axis] = splat(0)
+        for entry in range(n_listed):
+            cell = cells + listed[entry]
+            for side in range(2):
+                square = splat(cell[BLUR]) if Kernel is Cauchy else splat(0)
+                for axis in range(dims):
+                    gaps[axis] = here[side][axis] - splat(cell[4 * axis])
+                    square = muladd(gaps[axis], gaps[axis], square)
+                if Kernel is Cauchy:
+                    push = slope = splat(1) / square
+                elif Kernel is Student:
+                    slope = splat(1) / muladd(square, per_dof, splat(cell[BLUR]))
+                    push = decay(dof * vlog(slope))
+                else:
+                    slope = splat(cell[BLUR])
+                    push = decay(-slope * square)
+                push = push * splat(cell[STRENGTH])
+                densities[side] = densities[side] + push
+                push = push * slope
+                for axis in range(dims):
+                    forces[side][axis] = muladd(push, gaps[axis], forces[side][axis])
+        for side in range(2):
+            store(sums + GROUP * 3 + LANES * (2 * part + side), densities[side])
+            for axis in range(dims):
+                store(sums + GROUP * axis + LANES * (2 * part + side), forces[side][axis])
