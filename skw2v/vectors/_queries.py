@@ -1,14 +1,17 @@
 """Queries by cosine, under gensim's names."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skw2v._runtime.validation import check_integer
-from skw2v.vectors._table import VectorTable, Word, is_word, unit
+from skw2v._runtime.validation import check_integer, check_n_jobs
+from skw2v.vectors._search import nearest_rows
+from skw2v.vectors._table import VectorTable, Word, is_word, listed, unit
+from skw2v.vectors._transport import transport_cost
 
 #: A word or a vector, or a list of them in which any may be paired with a weight.
 Terms = Word | NDArray | Iterable[Any] | None
@@ -42,15 +45,33 @@ class Queries(VectorTable):
     ) -> NDArray[np.float32]:
         """Give 1 minus the cosine with each of `other_words`, or with every word if none."""
         direction = unit(self._term(word_or_vector, 1).vector)
-        others = _listed(other_words, "other_words")
+        others = listed(other_words, "other_words")
         return 1 - (unit(self[others]) @ direction if others else self._cosines(direction))
 
     def n_similarity(self, ws1: Iterable[Word], ws2: Iterable[Word]) -> float:
         """Give the cosine between the mean vectors of two lists. Unknown words are left out."""
-        lists = _listed(ws1, "ws1"), _listed(ws2, "ws2")
+        lists = listed(ws1, "ws1"), listed(ws2, "ws2")
         if not all(lists):
             raise ValueError("n_similarity needs at least one word in each list.")
         return _cosine(*(self.get_mean_vector(words, pre_normalize=False) for words in lists))
+
+    def wmdistance(
+        self, document1: Iterable[Word], document2: Iterable[Word], norm: bool = True
+    ) -> float:
+        """Give the word mover's distance between two lists of words.
+
+        It is the least mean Euclidean distance that moves the first list's words onto the
+        second's, between vectors of length 1 if `norm`. Unknown words are left out, and a list
+        with no known word is infinitely far from any other.
+        """
+        sides: list[NDArray] = []
+        for words in (listed(document1, "document1"), listed(document2, "document2")):
+            known = self._rows_of(word for word in words if word in self)
+            if not len(known):
+                return math.inf
+            rows, counts = np.unique(known, return_counts=True)
+            sides += [unit(self._vectors[rows]) if norm else self._vectors[rows], counts]
+        return transport_cost(*sides)
 
     def get_mean_vector(
         self,
@@ -79,7 +100,7 @@ class Queries(VectorTable):
         ndarray of shape (vector_size,)
             Zeros if no word is known.
         """
-        keys = _listed(keys, "keys")
+        keys = listed(keys, "keys")
         if not keys:
             raise ValueError("keys is empty; give at least one word.")
         weights = np.ones(len(keys)) if weights is None else np.asarray(weights, np.float64)
@@ -151,6 +172,58 @@ class Queries(VectorTable):
         cosines = self._cosines(self._direction(terms), restrict_vocab)
         return self._ranking(cosines, terms, topn)
 
+    def most_similar_batch(
+        self,
+        positive: Iterable[Terms],
+        negative: Iterable[Terms] | None = None,
+        topn: int = 10,
+        restrict_vocab: int | None = None,
+        *,
+        n_jobs: int | None = None,
+    ) -> list[Ranking]:
+        """Answer many `most_similar` queries at once, in blocked matrix products.
+
+        Parameters
+        ----------
+        positive : list, or array of shape (n_queries, vector_size)
+            Each query's `positive`: a word, a vector or a list of them.
+        negative : list, or array of shape (n_queries, vector_size), optional
+            Each query's `negative`.
+        topn : int, default=10
+        restrict_vocab : int, optional
+        n_jobs : int, optional
+            The number of threads; by default, this process's share of the cores. The result does
+            not depend on it.
+
+        Returns
+        -------
+        list of list of (word, cosine)
+            For each query, what `most_similar` gives, up to rounding.
+
+        Examples
+        --------
+        >>> from skw2v import WordVectors
+        >>> wv = WordVectors(["cat", "dog", "tax"], [[4, 3], [3, 4], [-4, 3]])
+        >>> wv.most_similar_batch(["cat", "tax"], topn=1)
+        [[('dog', 0.96...)], [('dog', ...)]]
+        """
+        check_integer("topn", topn, 0)
+        check_n_jobs(n_jobs)
+        lengths = self._lengths[: self._n_searched(restrict_vocab)]
+        above = listed(positive, "positive")
+        below = [None] * len(above) if negative is None else listed(negative, "negative")
+        if len(above) != len(below):
+            raise ValueError(f"positive has {len(above)} queries, but negative has {len(below)}.")
+        directions = np.empty((len(above), self.vector_size), np.float32)
+        asked = []
+        for index, (added, subtracted) in enumerate(zip(above, below, strict=True)):
+            terms = self._terms(added, 1) + self._terms(subtracted, -1)
+            directions[index] = self._direction(terms)
+            asked.append({term.row for term in terms})
+        k = min(topn + max(map(len, asked), default=0), len(lengths))
+        rows, cosines = nearest_rows(np.asarray(self._vectors), lengths, directions, k, n_jobs)
+        return [self._named(*found, topn) for found in zip(rows, cosines, asked, strict=True)]
+
     def most_similar_cosmul(
         self,
         positive: Terms = None,
@@ -194,7 +267,7 @@ class Queries(VectorTable):
 
     def most_similar_to_given(self, key1: Word, keys_list: Iterable[Word]) -> Word:
         """Give the word of `keys_list` that is nearest to `key1`."""
-        words = _listed(keys_list, "keys_list")
+        words = listed(keys_list, "keys_list")
         if not words:
             raise ValueError("keys_list is empty; give at least one word.")
         return words[int(np.argmax(unit(self[words]) @ self.get_vector(key1, norm=True)))]
@@ -209,7 +282,7 @@ class Queries(VectorTable):
 
     def rank_by_centrality(self, words: Iterable[Word]) -> list[tuple[float, Word]]:
         """Give (cosine with the words' mean, word) for each known word, the most central first."""
-        given = _listed(words, "words")
+        given = listed(words, "words")
         known = [word for word in given if word in self]
         if not known:
             raise ValueError(f"None of the {len(given)} words given is in the vocabulary.")
@@ -247,8 +320,12 @@ class Queries(VectorTable):
         if topn is None:
             return scores
         asked = {term.row for term in terms}
-        rows = [row for row in _highest(scores, topn + len(asked)).tolist() if row not in asked]
-        return [(self._words[row], float(scores[row])) for row in rows[:topn]]
+        rows = _highest(scores, topn + len(asked))
+        return self._named(rows, scores[rows], asked, topn)
+
+    def _named(self, rows: NDArray, scores: NDArray, asked: set[int | None], topn: int) -> Ranking:
+        found = zip(rows.tolist(), scores.tolist(), strict=True)
+        return [(self._words[row], score) for row, score in found if row not in asked][:topn]
 
     def _direction(self, terms: list[Term]) -> NDArray[np.float32]:
         if not terms:
@@ -272,7 +349,7 @@ class Queries(VectorTable):
         ]
 
     def _term(self, item: Any, weight: float, norm: bool = True) -> Term:
-        if not np.isfinite(weight):
+        if not math.isfinite(weight):
             raise ValueError(f"A weight must be finite; got {weight} for {item!r}.")
         if isinstance(item, np.ndarray):
             return Term(self._vector(item), float(weight), None)
@@ -307,9 +384,3 @@ def _highest(scores: NDArray, k: int) -> NDArray[np.intp]:
 
 def _is_weighted(item: object) -> bool:
     return isinstance(item, tuple | list) and len(item) == 2 and isinstance(item[1], Real)
-
-
-def _listed(words: Iterable[Any], name: str) -> Sequence[Any]:
-    if isinstance(words, str | bytes) or not isinstance(words, Iterable):
-        raise TypeError(f"{name} must be a list of words; got {words!r}. Split a text first.")
-    return list(words)

@@ -29,6 +29,13 @@ def as_word(value: Any) -> Word:
     return str.__str__(value) if isinstance(value, str) else int(value)
 
 
+def listed(words: Iterable[Any], name: str) -> list[Any]:
+    """Give a list of words, refusing the string that would be read letter by letter."""
+    if isinstance(words, str | bytes) or not isinstance(words, Iterable):
+        raise TypeError(f"{name} must be a list of words; got {words!r}. Split a text first.")
+    return list(words)
+
+
 def unit(vectors: ArrayLike) -> NDArray[np.float32]:
     """Scale a vector, or each row, to length 1. Zeros stay zeros."""
     wide = np.asarray(vectors, np.float64)  # The square of a float32 may overflow a float32.

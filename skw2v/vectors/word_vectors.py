@@ -1,6 +1,18 @@
 """WordVectors. Users' pickles name this module, so it must keep its name."""
 
+from collections.abc import Iterable
+from typing import Self
+
+from skw2v._runtime.validation import check_flag
+from skw2v.vectors._alignment import aligned_table
+from skw2v.vectors._evaluation_files import read_analogies, read_pairs
+from skw2v.vectors._native_format import read_native, write_native
 from skw2v.vectors._queries import Queries
+from skw2v.vectors._streams import FilePath
+from skw2v.vectors._table import Word, first_bad_row
+from skw2v.vectors._word2vec_reader import read_word2vec
+from skw2v.vectors._word2vec_writer import write_word2vec
+from skw2v.vectors.evaluation import AnalogyResult, PairsResult, score_analogies, score_pairs
 
 
 class WordVectors(Queries):
@@ -43,3 +55,237 @@ class WordVectors(Queries):
     >>> [word for word, cosine in wv.most_similar("cat")]
     ['dog', 'tax']
     """
+
+    def save(self, path: FilePath) -> None:
+        """Write the words, counts and vectors to one file, which `load` reads.
+
+        The format is versioned, holds no pickle and keeps any word. An existing file is replaced
+        only once the new one is whole. A suffix of .gz, .bz2 or .xz compresses it.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> from skw2v import WordVectors
+        >>> wv = WordVectors(["new york", 7], [[1, 2], [3, 4]], counts=[9, 5])
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     wv.save(f"{folder}/vectors.skw2v")
+        ...     WordVectors.load(f"{folder}/vectors.skw2v").words
+        ('new york', 7)
+        """
+        write_native(path, self.words, self.vectors, self.counts)
+
+    @classmethod
+    def load(cls, path: FilePath, mmap: bool = False) -> Self:
+        """Read a file that `save` wrote. No code in it is ever run.
+
+        Parameters
+        ----------
+        path : str or path-like
+        mmap : bool, default=False
+            Map the table instead of reading it. Its pages then load on demand and are shared
+            between processes, and its checksum is not verified. gensim's "r" means True.
+
+        Returns
+        -------
+        WordVectors
+        """
+        check_flag("mmap", mmap in ("r", None) or mmap)
+        loaded = cls._adopt(*read_native(path, bool(mmap)))
+        try:
+            loaded._refuse_repeats()
+            loaded._refuse_bad_row(None if mmap else first_bad_row(loaded.vectors))
+        except ValueError as error:
+            raise ValueError(f"{path} is damaged: {error}") from None
+        return loaded
+
+    def save_word2vec_format(
+        self, path: FilePath, *, binary: bool = False, write_header: bool = True
+    ) -> None:
+        """Write the vectors for other programs, in the format of the original C program.
+
+        Every vector reads back exactly. Counts are not kept, integer tokens become strings, and
+        a word with a space or a newline is refused; `save` keeps all three. An existing file is
+        replaced only once the new one is whole.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A suffix of .gz, .bz2 or .xz compresses the file.
+        binary : bool, default=False
+            Write the binary format. The text format is also fastText's ``.vec``.
+        write_header : bool, default=True
+            False leaves out the first line of the text format, which gives GloVe's.
+        """
+        write_word2vec(path, self.words, self.vectors, binary=binary, write_header=write_header)
+
+    @classmethod
+    def load_word2vec_format(
+        cls,
+        path: FilePath,
+        *,
+        binary: bool = False,
+        no_header: bool = False,
+        limit: int | None = None,
+        encoding: str = "utf-8",
+        unicode_errors: str = "strict",
+    ) -> Self:
+        """Read a word2vec, GloVe or fastText ``.vec`` file.
+
+        A word listed twice keeps its first vector, with a warning. A damaged file raises a
+        ValueError that gives the line, or the byte.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A plain file, or one that ends in .gz, .bz2 or .xz.
+        binary : bool, default=False
+            Whether the file is in the binary format.
+        no_header : bool, default=False
+            Whether the text lacks the first line with the table's shape, as GloVe's does.
+        limit : int, optional
+            Read only the first so many rows.
+        encoding : str, default="utf-8"
+        unicode_errors : str, default="strict"
+            What to do with a word that is not valid in `encoding`, as in `bytes.decode`.
+
+        Returns
+        -------
+        WordVectors
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> from skw2v import WordVectors
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "glove.txt")
+        ...     _ = path.write_text("cat 0.5 1\\ndog 0.25 1\\n")
+        ...     WordVectors.load_word2vec_format(path, no_header=True)
+        <WordVectors: 2 words, width 2>
+        """
+        rows, table = read_word2vec(
+            path,
+            binary=binary,
+            no_header=no_header,
+            limit=limit,
+            encoding=encoding,
+            unicode_errors=unicode_errors,
+        )
+        loaded = cls._adopt(rows, table)
+        loaded._rows = rows
+        return loaded
+
+    def evaluate_analogies(
+        self,
+        path: FilePath,
+        restrict_vocab: int | None = 300_000,
+        case_insensitive: bool = True,
+        *,
+        encoding: str = "utf-8-sig",
+        n_jobs: int | None = None,
+    ) -> AnalogyResult:
+        """Answer a file of questions "a is to b as c is to d" with the word nearest to b - a + c.
+
+        Parameters
+        ----------
+        path : str or path-like
+            Four words a line. A line like ``: capitals`` starts a section, and ``#`` a comment.
+        restrict_vocab : int or None, default=300_000
+            Know only the first so many words, in questions and in answers.
+        case_insensitive : bool, default=True
+            Let a word stand for the first in the vocabulary that differs from it only in case.
+        encoding : str, default="utf-8-sig"
+        n_jobs : int, optional
+            The number of threads; by default, this process's share of the cores.
+
+        Returns
+        -------
+        AnalogyResult
+            With ``score``, ``coverage`` and ``sections``. Questions with an unknown word are
+            skipped, so compare scores only at equal coverage.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> from skw2v import WordVectors
+        >>> wv = WordVectors(["man", "woman", "king", "queen"], [[1, 0], [0, 1], [2, 1], [1, 2]])
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "questions.txt")
+        ...     _ = path.write_text(": family\\nman woman king queen\\nman woman boy girl\\n")
+        ...     wv.evaluate_analogies(path)
+        AnalogyResult(score=1.0000, coverage=0.5000)
+        """
+        sections = read_analogies(path, encoding)
+        return score_analogies(self, sections, restrict_vocab, case_insensitive, n_jobs)
+
+    def evaluate_pairs(
+        self,
+        path: FilePath,
+        restrict_vocab: int | None = 300_000,
+        case_insensitive: bool = True,
+        *,
+        delimiter: str | None = None,
+        encoding: str = "utf-8-sig",
+    ) -> PairsResult:
+        """Correlate the cosines of word pairs with people's ratings of them.
+
+        Parameters
+        ----------
+        path : str or path-like
+            Two words and a rating a line, as in WordSim-353. ``#`` starts a comment, and the
+            first row may name the columns.
+        restrict_vocab : int or None, default=300_000
+        case_insensitive : bool, default=True
+            Both as in `evaluate_analogies`.
+        delimiter : str, optional
+            By default, whichever of tab, semicolon, comma and space cuts the first row in three.
+        encoding : str, default="utf-8-sig"
+
+        Returns
+        -------
+        PairsResult
+            With ``score`` (Spearman's correlation) and ``coverage``. Pairs with an unknown word
+            are skipped.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> from skw2v import WordVectors
+        >>> wv = WordVectors(["cat", "dog", "tax"], [[4, 3], [3, 4], [-4, 3]])
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "pairs.csv")
+        ...     _ = path.write_text("cat,dog,9\\ndog,tax,2\\ncat,tax,1\\ncat,lion,8\\n")
+        ...     wv.evaluate_pairs(path)
+        PairsResult(score=1.0000, coverage=0.7500)
+        """
+        pairs = read_pairs(path, delimiter, encoding)
+        return score_pairs(self, pairs, restrict_vocab, case_insensitive)
+
+    def align_to(self, other: "WordVectors", *, words: Iterable[Word] | None = None) -> Self:
+        """Rotate these vectors into the coordinates of another fit.
+
+        Training fixes cosines but not axes, so two fits' coordinates have nothing in common until
+        one is turned. This finds the rotation or reflection that brings the shared words nearest,
+        by least squares (orthogonal Procrustes). Lengths and cosines do not change.
+
+        Parameters
+        ----------
+        other : WordVectors
+            Of the same width.
+        words : list of words, optional
+            The words to align by, such as those whose meaning should not have moved. By default,
+            all that the two share.
+
+        Returns
+        -------
+        WordVectors
+            New vectors for all of this table's words, with its counts.
+
+        Examples
+        --------
+        >>> from skw2v import WordVectors
+        >>> first = WordVectors(["a", "b"], [[1, 0], [0, 2]])
+        >>> second = WordVectors(["a", "b", "c"], [[0, 1], [-2, 0], [-3, 4]])
+        >>> second.align_to(first)["c"]
+        array([4., 3.], dtype=float32)
+        """
+        return self._adopt(self.words, aligned_table(self, other, words), self.counts)

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 from skw2v import WordVectors
 
@@ -24,6 +26,7 @@ def assert_same(ours, theirs):
         np.testing.assert_allclose(ours, theirs, rtol=2e-5, atol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:Call to deprecated `init_sims`")
 @pytest.mark.parametrize(
     "query",
     [
@@ -67,6 +70,34 @@ def test_cosmul_searches_only_the_restricted_vocabulary():
     everything = OURS.most_similar_cosmul(["w1", "w99"], ["w3"], topn=300)
     expected = [pair for pair in everything if pair[0] in WORDS[:20]][:10]
     assert_same(OURS.most_similar_cosmul(["w1", "w99"], ["w3"], restrict_vocab=20), expected)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"topn": 0}, {"topn": 1000}, {"restrict_vocab": 7}], ids=str
+)
+def test_a_batch_gives_what_single_queries_give(options):
+    positive = ["w1", ["w2", "w3"], VECTOR, [("w4", 0.5), VECTOR], None]
+    negative = [None, "w5", [], ["w6", "w7"], "w8"]
+    singles = [OURS.most_similar(*pair, **options) for pair in zip(positive, negative, strict=True)]
+    assert_same(OURS.most_similar_batch(positive, negative, **options), singles)
+
+
+def test_a_batch_may_be_words_vectors_or_empty():
+    assert_same(OURS.most_similar_batch(WORDS), [GENSIM.most_similar(word) for word in WORDS])
+    assert_same(OURS.most_similar_batch(TABLE[:3]), [GENSIM.most_similar(v) for v in TABLE[:3]])
+    assert OURS.most_similar_batch([]) == []
+
+
+@pytest.mark.parametrize("norm", [True, False])
+def test_word_movers_distance_is_the_cheapest_matching(norm):
+    first, second = ["w1", "w2", "w1", "w3"], ["w3", "w4", "w5", "w6", "w6", "w7"]
+    # Repeated to one length, the lists can be matched word for word.
+    sides = [[GENSIM.get_vector(word, norm) for word in side] for side in (first * 3, second * 2)]
+    distances = cdist(*sides)
+    expected = distances[linear_sum_assignment(distances)].mean()
+    assert OURS.wmdistance([*first, "unknown"], second, norm) == pytest.approx(expected)
+    assert OURS.wmdistance(["w1"], ["w1", "w1"], norm) == 0
+    assert OURS.wmdistance(first, ["unknown"], norm) == np.inf
 
 
 def test_integer_tokens_work_in_queries():
@@ -114,6 +145,9 @@ def test_ties_go_to_the_earlier_word():
         (lambda: OURS.most_similar("w1", restrict_vocab=0), ValueError, "restrict_vocab"),
         (lambda: OURS.most_similar(VECTOR.tolist()), TypeError, "NumPy vector"),
         (lambda: OURS.most_similar([("w1", np.nan)]), ValueError, "weight must be finite"),
+        (lambda: OURS.most_similar_batch("w1"), TypeError, "list of words"),
+        (lambda: OURS.most_similar_batch(["w1"], []), ValueError, "negative has 0"),
+        (lambda: OURS.most_similar_batch(["w1"], n_jobs=0), ValueError, "n_jobs"),
         (lambda: OURS.most_similar_cosmul([("w1", 2)]), ValueError, "no weights"),
         (lambda: OURS.most_similar_cosmul(negative="w1"), ValueError, "positive is empty"),
         (lambda: OURS.similar_by_vector(VECTOR[:5]), ValueError, r"\(13,\); got \(5,\)"),

@@ -1,0 +1,66 @@
+"""What the readers and writers share: saves that are atomic, and reads that name the damage."""
+
+import errno
+import lzma
+import os
+import secrets
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import IO, Any
+
+from skw2v._runtime.files import OPENERS, open_file
+
+FilePath = str | os.PathLike[str]
+
+
+def is_compressed(path: FilePath) -> bool:
+    """Tell whether the file's suffix asks for compression."""
+    return Path(path).suffix.lower() in OPENERS
+
+
+@contextmanager
+def reading(path: FilePath, mode: str = "rb", **kwargs: Any) -> Iterator[IO[Any]]:
+    """Open a file, and turn the decompressors' various errors into one that names it."""
+    with open_file(path, mode, **kwargs) as file:
+        try:
+            yield file
+        except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+            if getattr(error, "errno", None):  # The system failed, and the file may be sound.
+                raise
+            raise ValueError(
+                f"{path} is truncated or damaged, or is not compressed as its suffix says: {error}"
+            ) from error
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[IO[bytes]]:
+    """Open a new file that takes the place of `path` only once it is whole and on disk."""
+    if os.path.exists(path) and not os.path.isfile(path):  # A pipe cannot be replaced.
+        with open_file(path, "wb") as file:
+            yield file
+        return
+
+    target = Path(os.path.realpath(path))  # A link should go on pointing at the file.
+    draft = target.with_name(f".skw2v-{secrets.token_hex(8)}.tmp")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(path))
+    try:
+        draft.touch(exist_ok=False)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    try:
+        if target.exists():
+            shutil.copymode(target, draft)
+        # The second handle has no name, so gzip cannot write the draft's into its header.
+        with open(draft, "wb") as named, open(named.fileno(), "wb", closefd=False) as raw:
+            compress = OPENERS.get(Path(path).suffix.lower())
+            with compress(raw, "wb") if compress else nullcontext(raw) as file:
+                yield file
+            raw.flush()
+            os.fsync(raw.fileno())
+        os.replace(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)

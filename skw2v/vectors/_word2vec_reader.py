@@ -1,0 +1,259 @@
+"""Reading the word2vec text and binary formats, GloVe's and fastText's ``.vec``.
+
+The table grows as rows arrive, so memory follows what a file holds and never what it claims.
+"""
+
+import codecs
+import re
+import sys
+import warnings
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skw2v._runtime.validation import check_flag, check_integer
+from skw2v.vectors._native_format import MAGIC
+from skw2v.vectors._records import parse_binary, parse_text
+from skw2v.vectors._streams import FilePath, reading
+from skw2v.vectors._table import Word, first_bad_row
+
+CHUNK_BYTES = 2**18
+MAX_ROW_BYTES = 2**26
+MAX_WIDTH = MAX_ROW_BYTES // 64
+
+HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})\s*")
+NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
+FIELD = re.compile(rb"[^ \t\r\n]+")
+
+
+def read_word2vec(
+    path: FilePath,
+    *,
+    binary: bool,
+    no_header: bool,
+    limit: int | None,
+    encoding: str,
+    unicode_errors: str,
+) -> tuple[dict[Word, int], NDArray[np.float32]]:
+    """Give the row of each distinct word, and the table, which is finite."""
+    check_flag("binary", binary)
+    check_flag("no_header", no_header)
+    check_integer("limit", limit, 1, also=[None])
+    codecs.lookup_error(unicode_errors)
+    if binary and no_header:
+        raise ValueError("no_header=True is for text; only its header gives a binary file's width.")
+    # The rows' spaces and digits are read as ASCII, which UTF-16 and its like are not.
+    is_wide = b"0 \n".decode(encoding, "replace") != "0 \n"
+    if is_wide and binary:
+        raise ValueError(f"A binary file's words cannot be in encoding={encoding!r}.")
+
+    with reading(path) as file:
+        source: Any = file
+        if is_wide:
+            source = codecs.EncodedFile(file, "utf-8", encoding, unicode_errors)
+            encoding = "utf-8"
+        reader = (_BinaryReader if binary else _TextReader)(path, source, encoding, unicode_errors)
+        reader.read(no_header, limit)
+
+    if reader.n_repeats:
+        warnings.warn(
+            f"{path} has {reader.n_repeats:,} row(s) for words already listed, the first being "
+            f"{reader.first_repeat}. Each word keeps its first vector.",
+            stacklevel=3,
+        )
+    table = np.frombuffer(reader.numbers, np.float32).reshape(len(reader.words), reader.width)
+    return reader.words, table
+
+
+class _Reader:
+    """Reads chunks, and keeps the rows that a format's parser finds in them."""
+
+    unit: str  # What `position` counts.
+    ending: bytes  # What a file may lack at its end.
+    parse: Any
+
+    def __init__(self, path: FilePath, file: IO[bytes], encoding: str, errors: str) -> None:
+        self.path, self.file, self.encoding, self.errors = path, file, encoding, errors
+        self.pending = b""  # Read, but not yet parsed.
+        self.position = int(self.unit == "line")  # Where `pending` starts; bytes count from 0.
+        self.at_end = False
+        self.width = self.n_rows = self.n_repeats = 0
+        self.first_repeat = ""
+        self.looks_headed = False  # Told that there is no header, but the first line could be one.
+        self.words: dict[Word, int] = {}  # Each word's row.
+        self.numbers = bytearray()  # It grows in place, so the table is never held twice.
+
+    def read(self, no_header: bool, limit: int | None) -> None:
+        promised = self.start(no_header)
+        wanted = min(count for count in (promised, limit, sys.maxsize) if count is not None)
+        self.read_rows(wanted)
+        if promised is not None and self.n_rows < wanted:
+            raise self.error(
+                f"the file ends after {self.n_rows:,} of the {promised:,} words that its header "
+                "promises. It is truncated, or the header is wrong."
+            )
+        if self.n_rows != limit:
+            self.refuse_more_rows()
+
+    def error(self, cause: str, position: int | None = None) -> ValueError:
+        return ValueError(f"{self.path}, {self.unit} {position or self.position}: {cause}")
+
+    def fill(self) -> None:
+        if len(self.pending) > MAX_ROW_BYTES:
+            raise self.error(f"a row is longer than the limit of {MAX_ROW_BYTES:,} bytes.")
+        try:
+            chunk = self.file.read(max(CHUNK_BYTES, len(self.pending)))
+        except UnicodeError as error:
+            raise self.error(f"what follows is not in the given encoding ({error}).") from None
+        except EOFError:
+            raise self.error("the compressed file is truncated after this point.") from None
+        self.at_end = not chunk
+        self.pending += chunk or self.ending
+
+    def first_line(self) -> bytes:
+        """Drop a byte order mark and blank lines, and give the next line without using it up."""
+        while len(self.pending) < len(codecs.BOM_UTF8) and not self.at_end:
+            self.fill()
+        self.drop(len(codecs.BOM_UTF8) * self.pending.startswith(codecs.BOM_UTF8))
+        while True:
+            content = len(self.pending) - len(self.pending.lstrip())
+            self.drop(self.pending.rfind(b"\n", 0, content) + 1)
+            if b"\n" in self.pending or self.at_end:
+                break
+            self.fill()
+        if not self.pending.strip():
+            raise ValueError(f"{self.path} is empty.")
+        return self.pending[: self.pending.find(b"\n") + 1 or None]
+
+    def drop(self, n_bytes: int) -> None:
+        self.position += self.pending.count(b"\n", 0, n_bytes) if self.unit == "line" else n_bytes
+        self.pending = self.pending[n_bytes:]
+
+    def start(self, no_header: bool) -> int | None:
+        """Find the width, and give the number of words that the header promises."""
+        line = self.first_line()
+        if line == MAGIC:
+            raise ValueError(f"{self.path} was written by `save`; open it with WordVectors.load.")
+        header = HEADER.fullmatch(line)
+        self.looks_headed = no_header and bool(header)
+        if no_header:
+            promised, self.width = None, len(FIELD.findall(line)) - 1
+        elif header:
+            promised, self.width = int(header[1]), int(header[2])
+        else:
+            raise self.error(
+                f"expected a header with the number of words and their width; got {_show(line)}. "
+                "For a text file without one, such as GloVe's, pass no_header=True. For UTF-16, "
+                "pass encoding=."
+            )
+        if not 1 <= self.width <= MAX_WIDTH:
+            raise self.error(
+                f"the width must be from 1 to {MAX_WIDTH:,}; {_show(line)} gives {self.width:,}."
+            )
+        self.drop(0 if no_header else len(line))
+        return promised
+
+    def read_rows(self, wanted: int) -> None:
+        while self.n_rows < wanted:
+            room = np.empty(len(self.pending) // 2, np.float32)  # A number takes two bytes or more.
+            words, positions, used, self.position = self.parse(
+                self.pending, self.width, wanted - self.n_rows, room, self.position
+            )
+            self.pending = self.pending[used:]
+            self.keep(words, positions, room[: len(words) * self.width].reshape(-1, self.width))
+            if self.n_rows < wanted:
+                self.refuse_bad_row()
+                if self.at_end:
+                    return
+                self.fill()
+
+    def keep(self, raw_words: list[bytes], positions: list[int], rows: NDArray) -> None:
+        is_new: list[bool] = []
+        for raw, position in zip(raw_words, positions, strict=True):
+            try:
+                word = raw.decode(self.encoding, self.errors)
+            except UnicodeError:
+                raise self.error(
+                    f"word {self.n_rows + len(is_new) + 1:,}, {_show(raw)}, is not valid "
+                    f"{self.encoding}. If the file is in another encoding, pass encoding=. If "
+                    "words were cut short, as the C program cuts them, pass "
+                    "unicode_errors='replace' or 'ignore'.",
+                    position,
+                ) from None
+            is_new.append(word not in self.words)
+            if is_new[-1]:
+                self.words[word] = len(self.words)
+            else:
+                self.n_repeats += 1
+                self.first_repeat = self.first_repeat or f"{word!r} at {self.unit} {position}"
+        if (bad := first_bad_row(rows)) is not None:
+            raise self.error(
+                f"the vector of {_show(raw_words[bad])} holds NaN or infinity, or is too large "
+                "for float32.",
+                positions[bad],
+            )
+        self.numbers += (rows if all(is_new) else rows[is_new]).data
+        self.n_rows += len(raw_words)
+
+    def refuse_bad_row(self) -> None:
+        """Raise if the parser stopped for any reason but the end of the chunk."""
+
+    def refuse_more_rows(self) -> None:
+        # Reading to the end also has the decompressor check its checksum.
+        while True:
+            self.drop(len(self.pending) - len(self.pending.lstrip()))
+            if self.pending:
+                raise self.error(
+                    f"the file goes on after the {self.n_rows:,} words of width {self.width} that "
+                    "its header promises. Correct the header, or pass limit= to stop there."
+                )
+            if self.at_end:
+                return
+            self.fill()
+
+
+class _TextReader(_Reader):
+    unit, ending, parse = "line", b"\n", staticmethod(parse_text)
+
+    def refuse_bad_row(self) -> None:
+        line, whole, _ = self.pending.partition(b"\n")
+        if not whole:
+            return
+        word, *fields = FIELD.findall(line)
+        bad = next((field for field in fields if not NUMBER.fullmatch(field)), None)
+        if len(fields) != self.width:
+            cause = f"expected {self.width} numbers after {_show(word)}; got {len(fields)} fields."
+        else:
+            cause = f"{_show(bad or line)}, after {_show(word)}, is not a finite number."
+        if self.looks_headed and self.n_rows == 1:
+            cause += " The first line looks like a header; leave out no_header=True."
+        elif self.at_end:
+            cause += " The file may be truncated."
+        if self.n_rows == 0 or re.search(rb"[\x00-\x08\x0e-\x1f\x80-\xff]", b"".join(fields)):
+            cause += " If the file is binary, pass binary=True."
+        raise self.error(cause)
+
+
+class _BinaryReader(_Reader):
+    unit, ending, parse = "byte", b"", staticmethod(parse_binary)
+
+    def start(self, no_header: bool) -> int | None:
+        promised = super().start(no_header)
+        # Any bytes pass for floats, so text would be misread without a word of complaint.
+        while len(self.pending) < 64 * (self.width + 16) and not self.at_end:
+            self.fill()
+        sample = self.pending + b"\n" * self.at_end
+        room = np.empty(len(sample) // 2, np.float32)
+        words, _, used, _ = parse_text(sample, self.width, len(sample), room, 0)
+        if len(words) > 3 or (words and b"\n" not in sample[used:]):
+            raise ValueError(f"{self.path} holds text; leave out binary=True.")
+        return promised
+
+    def keep(self, raw_words: list[bytes], positions: list[int], rows: NDArray) -> None:
+        super().keep(raw_words, positions, rows.view("<f4").astype(np.float32, copy=False))
+
+
+def _show(raw: bytes) -> str:
+    raw = raw.rstrip(b"\r\n")
+    return repr(raw[:40].decode("utf-8", "replace")) + "..." * (len(raw) > 40)

@@ -1,0 +1,157 @@
+"""Scoring word vectors on analogies and on rated pairs. Users' pickles name this module."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+from skw2v._runtime.validation import check_flag, check_n_jobs
+from skw2v.vectors._evaluation_files import Question
+from skw2v.vectors._search import answer_analogies
+from skw2v.vectors._table import VectorTable, unit
+
+__all__ = ["AnalogyResult", "PairsResult"]
+
+
+@dataclass(frozen=True, repr=False)
+class AnalogyResult:
+    """What `WordVectors.evaluate_analogies` found, in a whole file or in one section.
+
+    Attributes
+    ----------
+    score : float
+        The share of the covered questions that were answered correctly; 0 if none is covered.
+    coverage : float
+        The share of the questions whose four words are all known.
+    correct, incorrect, skipped : list of tuple of str
+        The questions, as the file spells them. The skipped ones have an unknown word.
+    sections : dict of str to AnalogyResult
+        The same for each section, in the file's order.
+    """
+
+    correct: list[Question]
+    incorrect: list[Question]
+    skipped: list[Question]
+    sections: dict[str, "AnalogyResult"] = field(default_factory=dict)
+
+    @property
+    def score(self) -> float:
+        return len(self.correct) / max(1, len(self.correct) + len(self.incorrect))
+
+    @property
+    def coverage(self) -> float:
+        covered = len(self.correct) + len(self.incorrect)
+        return covered / max(1, covered + len(self.skipped))
+
+    def __repr__(self) -> str:
+        return f"AnalogyResult(score={self.score:.4f}, coverage={self.coverage:.4f})"
+
+
+@dataclass(frozen=True, repr=False)
+class PairsResult:
+    """What `WordVectors.evaluate_pairs` found.
+
+    Attributes
+    ----------
+    score : float
+        Spearman's correlation of the cosines with the ratings, over the covered pairs.
+    coverage : float
+        The share of the pairs whose two words are both known.
+    pvalue : float
+        The two-sided p-value of `score`.
+    pearson : float
+        Pearson's correlation over the same pairs.
+    skipped : list of (str, str)
+        The pairs that have an unknown word.
+    """
+
+    score: float
+    coverage: float
+    pvalue: float
+    pearson: float
+    skipped: list[tuple[str, str]]
+
+    def __repr__(self) -> str:
+        return f"PairsResult(score={self.score:.4f}, coverage={self.coverage:.4f})"
+
+
+class _Spellings:
+    """Finds the row that a test set's word stands for: the first that spells it."""
+
+    def __init__(self, wv: VectorTable, restrict_vocab: int | None, case_insensitive: bool) -> None:
+        check_flag("case_insensitive", case_insensitive)
+        # Upper case, as in gensim, whose published scores these should equal.
+        self._fold: Callable[[str], str] = str.upper if case_insensitive else str
+        self._rows: dict[str, int] = {}
+        folded = map(self._fold, map(str, wv.words[: wv._n_searched(restrict_vocab)]))
+        #: For each row, the first row that spells the same word.
+        self.names = np.array(
+            [self._rows.setdefault(word, row) for row, word in enumerate(folded)], np.int64
+        )
+
+    def rows(self, items: list[Question]) -> NDArray[np.int64]:
+        """Give a row for each word of each item, and -1 for an unknown word."""
+        found = [[self._rows.get(self._fold(word), -1) for word in item] for item in items]
+        return np.array(found, np.int64)
+
+
+def score_analogies(
+    wv: VectorTable,
+    sections: dict[str, list[Question]],
+    restrict_vocab: int | None,
+    case_insensitive: bool,
+    n_jobs: int | None,
+) -> AnalogyResult:
+    """Answer the questions by 3CosAdd, and sort them into right, wrong and skipped."""
+    check_n_jobs(n_jobs)
+    spellings = _Spellings(wv, restrict_vocab, case_insensitive)
+    questions = [question for section in sections.values() for question in section]
+    rows = spellings.rows(questions)
+    covered = rows.min(axis=1) >= 0
+    table = np.asarray(wv.vectors)
+    answers = answer_analogies(table, wv._lengths, spellings.names, rows[covered, :3], n_jobs)
+    correct = np.zeros(len(questions), bool)
+    correct[covered] = answers == rows[covered, 3]
+
+    def outcomes(start: int, stop: int) -> tuple[list[Question], ...]:
+        masks = (correct, covered & ~correct, ~covered)
+        return tuple([questions[start + i] for i in np.flatnonzero(m[start:stop])] for m in masks)
+
+    parts, start = {}, 0
+    for name, section in sections.items():
+        right, wrong, skipped = outcomes(start, start + len(section))
+        parts[name] = AnalogyResult(right, wrong, skipped)
+        start += len(section)
+    right, wrong, skipped = outcomes(0, len(questions))
+    return AnalogyResult(right, wrong, skipped, parts)
+
+
+def score_pairs(
+    wv: VectorTable,
+    pairs: list[tuple[str, str, float]],
+    restrict_vocab: int | None,
+    case_insensitive: bool,
+) -> PairsResult:
+    """Correlate the pairs' cosines with their ratings."""
+    rows = _Spellings(wv, restrict_vocab, case_insensitive).rows([pair[:2] for pair in pairs])
+    covered = rows.min(axis=1) >= 0
+    skipped = [pairs[index][:2] for index in np.flatnonzero(~covered)]
+    if covered.sum() < 2:
+        example = f", unlike {skipped[0]}" if skipped else ""
+        raise ValueError(
+            f"A correlation needs two pairs, but {covered.sum()} of the {len(pairs):,} have both "
+            f"words in the vocabulary{example}."
+        )
+    first, second = (unit(wv.vectors[column]).astype(np.float64) for column in rows[covered].T)
+    cosines = (first * second).sum(axis=1)
+    ratings = np.array([pair[2] for pair in pairs])[covered]
+    spearman = stats.spearmanr(ratings, cosines)
+    return PairsResult(
+        score=float(spearman.statistic),
+        coverage=float(covered.mean()),
+        pvalue=float(spearman.pvalue),
+        pearson=float(stats.pearsonr(ratings, cosines).statistic),
+        skipped=skipped,
+    )

@@ -1,0 +1,155 @@
+import pickle
+import struct
+import tracemalloc
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skw2v import WordVectors
+
+WV = WordVectors(["é b", 7], [[1, 2, 3], [4, 5, -6]], counts=[2**40, 0])
+
+
+def version_1(words='["é b",7]', counts=(2**40, 0), numbers=(1, 2, 3, 4, 5, -6), **overrides):
+    """Lay a file out as docs/formats.md specifies. Users hold such files: never change this."""
+    vocabulary = struct.pack(f"<{len(counts)}q", *counts) + words.encode()
+    vocabulary += bytes(-len(vocabulary) % 64)
+    table = struct.pack(f"<{len(numbers)}f", *numbers)
+    fields = {
+        "version": 1,
+        "has_counts": bool(counts),
+        "n_words": 2,
+        "width": 3,
+        "words_bytes": len(words.encode()),
+        "table_offset": 64 + len(vocabulary),
+    } | overrides
+    checksums = zlib.crc32(vocabulary), zlib.crc32(table)
+    header = b"\x89SKW2V\r\n" + struct.pack("<2I4Q3I", *fields.values(), *checksums, 0)
+    return header + struct.pack("<I", zlib.crc32(header)) + vocabulary + table
+
+
+def assert_same(loaded, saved):
+    assert loaded.words == saved.words
+    assert list(map(type, loaded.words)) == list(map(type, saved.words))
+    np.testing.assert_array_equal(loaded.vectors, saved.vectors, strict=True)
+    np.testing.assert_array_equal(loaded.counts, saved.counts, strict=True)
+    assert not loaded.vectors.flags.writeable
+
+
+@pytest.mark.parametrize("mmap", [False, True, "r"])
+def test_version_1_is_read_and_written(tmp_path, mmap):
+    (tmp_path / "old").write_bytes(version_1())
+    assert_same(WordVectors.load(tmp_path / "old", mmap=mmap), WV)
+    WV.save(tmp_path / "new")
+    assert (tmp_path / "new").read_bytes() == version_1()
+
+
+@given(
+    words=st.lists(st.text(st.characters()) | st.integers(), unique=True, max_size=8),
+    has_counts=st.booleans(),
+    mmap=st.booleans(),
+)
+def test_any_words_come_back(tmp_path, words, has_counts, mmap):
+    counts = np.arange(len(words)) if has_counts else None
+    wv = WordVectors(words, np.arange(3 * len(words)).reshape(-1, 3), counts)
+    wv.save(tmp_path / "vectors")
+    assert_same(WordVectors.load(tmp_path / "vectors", mmap=mmap), wv)
+
+
+def test_words_that_are_easily_confused_stay_apart(tmp_path):
+    wv = WordVectors(["\ud83d\ude00", "😀", "a\0", "a", "", "7", 7, -(10**30)], np.eye(8))
+    wv.save(tmp_path / "vectors")
+    assert_same(WordVectors.load(tmp_path / "vectors"), wv)
+
+
+@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz"])
+def test_a_compressed_file_loads_but_cannot_be_mapped(tmp_path, suffix):
+    WV.save(tmp_path / f"vectors{suffix}")
+    assert_same(WordVectors.load(tmp_path / f"vectors{suffix}"), WV)
+    with pytest.raises(ValueError, match="compressed"):
+        WordVectors.load(tmp_path / f"vectors{suffix}", mmap=True)
+
+
+def test_queries_do_not_copy_a_mapped_table(tmp_path):
+    wv = WordVectors(range(2000), np.random.default_rng(0).random((2000, 1000), np.float32))
+    wv.save(tmp_path / "vectors")
+    tracemalloc.start()
+    try:
+        mapped = WordVectors.load(tmp_path / "vectors", mmap=True)
+        nearest = mapped.most_similar(5)
+        mapped.most_similar_cosmul([1, 2], [3])
+        mapped.most_similar_batch([1, 2])
+        assert tracemalloc.get_traced_memory()[1] < wv.vectors.nbytes / 8
+    finally:
+        tracemalloc.stop()
+    assert nearest == wv.most_similar(5)
+
+
+def test_a_mapped_table_can_be_pickled_and_saved_over_its_own_file(tmp_path):
+    WV.save(tmp_path / "vectors")
+    mapped = WordVectors.load(tmp_path / "vectors", mmap=True)
+    mapped.save(tmp_path / "vectors")
+    assert_same(WordVectors.load(tmp_path / "vectors"), WV)
+    WordVectors(["other"], [[1]]).save(tmp_path / "vectors")
+    assert_same(pickle.loads(pickle.dumps(mapped)), WV)
+
+
+def test_every_cut_and_every_changed_byte_is_noticed(tmp_path):
+    whole = version_1()
+    for at in range(len(whole)):
+        changed = whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]
+        for content, mmap in [(whole[:at], False), (whole[:at], True), (changed, False)]:
+            (tmp_path / "vectors").write_bytes(content)
+            with pytest.raises(ValueError, match=r"damaged|not written by|format version"):
+                WordVectors.load(tmp_path / "vectors", mmap=mmap)
+
+
+@pytest.mark.parametrize("mmap", [False, True])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (version_1(version=2), "version 2.*Upgrade"),
+        (version_1() + b"\0", "goes on after|header says"),
+        (version_1(width=2**30), "inside the table|header says"),
+        (version_1(width=2**60), "impossible"),
+        (version_1(n_words=10**12), "impossible"),
+        (version_1(table_offset=2**60), "inside the vocabulary"),
+        (version_1(words='["a"]'), "does not list 2 words"),
+        (version_1(words='["a",1.5]'), "does not list"),
+        (version_1(words="[" * 100_000), "does not list"),
+        (version_1(words='["a","a"]'), "'a' is listed 2 times"),
+        (version_1(counts=(1, -1)), "negative"),
+        (version_1(numbers=(1, 2, 3, 4, 5, np.nan)), "vector of 7.*NaN"),
+        (b"2 3\na 1 2 3\nb 4 5 6\n", "use load_word2vec_format"),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
+)
+def test_unsound_files_are_refused_by_the_first_query(tmp_path, content, cause, mmap):
+    (tmp_path / "vectors").write_bytes(content)
+    with pytest.raises(ValueError, match=cause):
+        WordVectors.load(tmp_path / "vectors", mmap=mmap).most_similar("é b")
+
+
+def test_a_pickle_is_never_opened(tmp_path):
+    class Marker:
+        def __reduce__(self):
+            return (tmp_path / "ran").touch, ()
+
+    (tmp_path / "vectors").write_bytes(pickle.dumps(Marker()))
+    with pytest.raises(ValueError, match="Pickles"):
+        WordVectors.load(tmp_path / "vectors")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_the_other_loader_points_here(tmp_path):
+    WV.save(tmp_path / "vectors")
+    with pytest.raises(ValueError, match=r"open it with WordVectors\.load"):
+        WordVectors.load_word2vec_format(tmp_path / "vectors", binary=True)
+
+
+def test_a_writable_mapping_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="mmap must be"):
+        WordVectors.load(tmp_path / "vectors", mmap="r+")

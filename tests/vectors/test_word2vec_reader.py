@@ -1,0 +1,243 @@
+import gzip
+import tracemalloc
+import warnings
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skw2v import WordVectors
+from skw2v._runtime.files import open_file
+from skw2v.vectors import _word2vec_reader
+
+WORDS = ("the", "café", "слово")
+# 0x0A20200A holds the bytes of a space and a newline.
+TABLE = np.array([[0.5, -1.25], [1e-7, 3], [np.uint32(0x0A20200A).view("f4"), 0]], np.float32)
+ROWS = f"the 0.5 -1.25\ncafé 1e-07 3\nслово {TABLE[2, 0]} 0\n"
+TEXT = "3 2\n" + ROWS
+
+
+def binary(words=WORDS, table=TABLE, header=b"3 2\n", end=b"\n"):
+    words = [word if isinstance(word, bytes) else word.encode() for word in words]
+    rows = zip(words, np.asarray(table, "<f4"), strict=True)
+    return header + b"".join(word + b" " + row.tobytes() + end for word, row in rows)
+
+
+@pytest.fixture(params=[1, 7, 2**18], ids="chunk={}".format)
+def load(request, tmp_path, monkeypatch):
+    """Loads bytes or text, in chunks that end everywhere."""
+    monkeypatch.setattr(_word2vec_reader, "CHUNK_BYTES", request.param)
+
+    def load(content, name="vectors", **options):
+        with open_file(tmp_path / name, "wb") as file:
+            file.write(content if isinstance(content, bytes) else content.encode())
+        return WordVectors.load_word2vec_format(tmp_path / name, **options)
+
+    return load
+
+
+def assert_holds(wv, words=WORDS, table=TABLE):
+    assert wv.words == tuple(words)
+    np.testing.assert_array_equal(wv.vectors, table, strict=True)
+    assert not wv.vectors.flags.writeable
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: text,
+        lambda text: text.replace("\n", " \n"),
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", " \r\n"),
+        lambda text: "\ufeff" + text,
+        lambda text: text + "\n",
+        lambda text: text.rstrip(),
+        lambda text: "\n" + text.replace("\n", "\n \n"),
+        lambda text: text.replace(" ", "\t"),
+        lambda text: text.replace(" ", "  "),
+        lambda text: text.replace("the ", "the\t").replace("\ncafé", "\n  café"),
+    ],
+)
+def test_text_as_people_save_it(load, resave):
+    assert_holds(load(resave(TEXT)))
+    assert_holds(load(resave(ROWS), no_header=True))
+
+
+@pytest.mark.parametrize("end", [b"\n", b""])
+def test_binary_with_or_without_newlines(load, end):
+    assert_holds(load(binary(end=end), binary=True))
+
+
+@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz"])
+def test_compressed_files(load, suffix):
+    assert_holds(load(TEXT, "vectors.txt" + suffix))
+    assert_holds(load(binary(), "vectors.bin" + suffix, binary=True))
+
+
+def test_odd_words_are_kept_as_written(load):
+    words = ["a\xa0b", "\x85", "a\u2028", "nan", "1", "#", '"', "a\tb", "\x0c", "\0", "", "e\u0301"]
+    table = np.ones((12, 2), np.float32)
+    rows = "".join(f"{word} 1 1\n" for word in words)
+    assert_holds(load("12 2\n" + rows), words, table)
+    assert_holds(load(rows, no_header=True), words, table)
+    assert_holds(load(binary(words, table, b"12 2\n"), binary=True), words, table)
+
+
+def test_a_word_cut_inside_a_character(load):
+    cut = "слово".encode()[:-1]
+    for content, options, where in [
+        (TEXT.encode().replace("слово".encode(), cut), {}, "line 4"),
+        (binary(["the", "café", cut]), {"binary": True}, "byte 32"),
+    ]:
+        with pytest.raises(ValueError, match=f"{where}: word 3.*encoding=.*unicode_errors="):
+            load(content, **options)
+        assert_holds(load(content, unicode_errors="ignore", **options), ["the", "café", "слов"])
+
+
+def test_other_encodings_load_only_when_named(load):
+    text, words = TEXT.replace("слово", "für"), ["the", "café", "für"]
+    with pytest.raises(ValueError, match=r"line 3.*encoding="):
+        load(text.encode("latin-1"))
+    with pytest.raises(ValueError, match=r"line 1.*encoding="):
+        load(text.encode("utf-16"))
+    with pytest.raises(ValueError, match="not in the given encoding"):
+        load(text, encoding="utf-32")
+    for encoding in ("latin-1", "utf-16", "utf-8-sig"):
+        assert_holds(load(text.encode(encoding), encoding=encoding), words)
+    latin = binary([word.encode("latin-1") for word in words])
+    assert_holds(load(latin, binary=True, encoding="latin-1"), words)
+
+
+def test_a_word_listed_twice_keeps_its_first_vector(load):
+    with pytest.warns(UserWarning, match="1 row.*'the' at line 3"):
+        assert_holds(load(TEXT.replace("café", "the")), ["the", "слово"], TABLE[[0, 2]])
+    with pytest.warns(UserWarning, match="2 row.*'a' at byte 15"):
+        assert_holds(load(binary("aaa"), binary=True), ["a"], TABLE[:1])
+
+
+@pytest.mark.parametrize("limit", [1, 2, 3, 10**30])
+def test_limit_gives_the_first_rows(load, limit):
+    for content, options in [(TEXT, {}), (ROWS, {"no_header": True}), (binary(), {"binary": True})]:
+        assert_holds(load(content, limit=limit, **options), WORDS[:limit], TABLE[:limit])
+
+
+def test_limit_stops_before_later_damage(load):
+    assert_holds(load("9 2\n" + ROWS + "cut 0.", limit=3))
+
+
+def test_a_table_of_no_words(load):
+    assert load("0 5\n").vectors.shape == load("0 5\n", binary=True).vectors.shape == (0, 5)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        ("", {}, "is empty"),
+        ("\ufeff\n \n", {"no_header": True}, "is empty"),
+        (TEXT[:18], {}, "line .*ends after 1 of the 3 words"),
+        (TEXT[:28], {}, "line 3: expected 2 numbers after 'café'; got 1.*truncated"),
+        (binary()[:-3], {"binary": True}, "byte 32: the file ends after 2 of the 3 words"),
+        (TEXT.replace(" 3\n", " 3 4\n"), {}, "line 3: expected 2 numbers after 'café'; got 3"),
+        (ROWS.replace(" 3\n", "\n"), {"no_header": True}, "line 2: expected 2 numbers"),
+        (TEXT.replace("-1.25", "-1,25"), {}, "line 2: '-1,25', after 'the', is not a finite"),
+        (TEXT.replace(" 3\n", " nan\n"), {}, "line 3: 'nan', after 'café', is not a finite"),
+        (TEXT.replace(" 3\n", " 1e39\n"), {}, "line 3.*'café'.*too large"),
+        (binary(table=[[0, 0], [0, np.inf], [0, 0]]), {"binary": True}, "byte 17.*'café'.*NaN"),
+        ("2 2\n" + ROWS, {}, "line 4: the file goes on after the 2 words"),
+        (binary(header=b"2 2\n"), {"binary": True}, "byte 32: the file goes on"),
+        ("3 0\n" + ROWS, {}, "width must be"),
+        ("-3 2\n" + ROWS, {}, "expected a header"),
+        ("the\nof\n", {"no_header": True}, "width must be"),
+        (ROWS, {}, "no_header=True"),
+        (TEXT, {"no_header": True}, "leave out no_header"),
+        (binary(), {}, "binary=True"),
+        (binary(end=b""), {}, "binary=True"),
+        (TEXT, {"binary": True}, "leave out binary"),
+        (TEXT, {"binary": True, "limit": 1}, "leave out binary"),
+        (binary(), {"binary": True, "no_header": True}, "is for text"),
+        (binary(), {"binary": True, "encoding": "utf-16"}, "cannot be in"),
+        (TEXT, {"limit": 0}, "limit must be"),
+        (TEXT, {"binary": "no"}, "binary must be"),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes | dict) else None,
+)
+def test_bad_files_are_refused_with_their_cause(load, content, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        load(content, **options)
+
+
+@pytest.mark.parametrize("header", [b"1000000000000 2\n", b"3 1000000\n", b"3 1000000000000\n"])
+def test_a_headers_claim_is_not_allocated(load, header):
+    tracemalloc.start()
+    try:
+        for content, is_binary in [(header + ROWS.encode(), False), (binary(header=header), True)]:
+            with pytest.raises(ValueError, match=r"(line|byte) \d+: "):
+                load(content, binary=is_binary)
+        assert tracemalloc.get_traced_memory()[1] < 1_000_000
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("is_binary", [False, True])
+def test_an_endless_row_is_refused(load, monkeypatch, is_binary):
+    monkeypatch.setattr(_word2vec_reader, "MAX_ROW_BYTES", 5000)
+    with pytest.raises(ValueError, match="longer than the limit"):
+        load(b"3 2\n" + bytes(2**19), binary=is_binary)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "content"),
+    [
+        (".gz", gzip.compress(TEXT.encode(), mtime=0)[:-12]),
+        (".gz", gzip.compress(TEXT.encode(), mtime=0)[:-8] + bytes(8)),
+        *[(suffix, TEXT.encode()) for suffix in (".gz", ".bz2", ".xz")],
+    ],
+    ids=["cut", "checksum", "not gz", "not bz2", "not xz"],
+)
+def test_damaged_compression_is_refused(tmp_path, suffix, content):
+    (tmp_path / f"vectors{suffix}").write_bytes(content)
+    with pytest.raises(ValueError, match=rf"vectors\{suffix}.*truncated"):
+        WordVectors.load_word2vec_format(tmp_path / f"vectors{suffix}")
+
+
+@given(is_binary=st.booleans(), at=st.integers(0, 50), cut=st.integers(0, 9), junk=st.binary())
+def test_any_damage_gives_vectors_or_an_error_that_names_the_file(load, is_binary, at, cut, junk):
+    content = binary() if is_binary else TEXT.encode()
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            wv = load(content[:at] + junk + content[at + cut :], "damaged", binary=is_binary)
+        except ValueError as error:
+            wv, message = None, str(error)
+    assert "damaged" in message if wv is None else np.isfinite(wv.vectors).all()
+
+
+@pytest.mark.parametrize("is_binary", [False, True])
+@pytest.mark.parametrize("name", ["vectors", "vectors.gz"])
+def test_we_read_what_gensim_writes(tmp_path, is_binary, name):
+    table = np.random.default_rng(0).normal(size=(900, 80)).astype(np.float32)
+    theirs = KeyedVectors(80)
+    theirs.add_vectors([f"é{row}" for row in range(900)], table)
+    theirs.save_word2vec_format(str(tmp_path / name), binary=is_binary)
+    ours = WordVectors.load_word2vec_format(tmp_path / name, binary=is_binary)
+    assert_holds(ours, theirs.index_to_key, table)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "shape"),
+    [
+        ("word2vec_c_binary.bin", {"binary": True}, (786, 200)),
+        ("word2vec_c_text.txt", {}, (6, 10)),
+        ("test_glove.txt", {"no_header": True}, (76, 50)),
+        ("crime-and-punishment.vec", {}, (291, 5)),
+    ],
+)
+def test_other_programs_files_load_as_in_gensim(data_folder, name, options, shape):
+    path = data_folder / "vectors" / name
+    ours = WordVectors.load_word2vec_format(path, **options)
+    theirs = KeyedVectors.load_word2vec_format(str(path), **options)
+    assert ours.vectors.shape == shape
+    assert_holds(ours, theirs.index_to_key, theirs.vectors)
+    with pytest.raises(ValueError, match=r"binary=True|no_header=True"):
+        WordVectors.load_word2vec_format(path, binary="binary" not in options)
