@@ -3,6 +3,7 @@
 from skw2v.metrics._mnp_scorer import make_mnp_scorer
 from skw2v.metrics._separation import group_cosines, separation_auc, separation_score
 from skw2v.metrics._separation_scorer import make_separation_scorer
+from skw2v.metrics._stability import word_stability
 from skw2v.metrics.neighbors import mean_neighbor_preservation, neighbor_preservation
 
 __all__ = [
@@ -13,4 +14,5 @@ __all__ = [
     "neighbor_preservation",
     "separation_auc",
     "separation_score",
+    "word_stability",
 ]
