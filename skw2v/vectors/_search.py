@@ -10,9 +10,9 @@ from skw2v._runtime.dispatch import Kernels
 from skw2v._runtime.threads import Team, serial_blas, spans
 
 if TYPE_CHECKING:
-    from skw2v.vectors import _scan
+    from skw2v.vectors import _ranking
 else:
-    _scan = Kernels("skw2v.vectors._scan")
+    _ranking = Kernels("skw2v.vectors._ranking")
 
 BLOCK_ROWS = 512
 ROUND_ROWS = 128 * BLOCK_ROWS  # Threads meet after so many rows, so that Ctrl-C is answered.
@@ -36,7 +36,7 @@ def nearest_rows(
     def make_task(start: int, stop: int) -> Task:
         def task(block: slice) -> None:
             dots = directions[start:stop] @ table[block].T
-            _scan.keep_highest(
+            _ranking.keep_highest(
                 dots, lengths[block], block.start, cosines[start:stop], rows[start:stop]
             )
 
@@ -67,7 +67,7 @@ def answer_analogies(
         def task(block: slice) -> None:
             cosines = (table[asked] / lengths[asked, None]) @ table[block].T
             cosines /= lengths[block]
-            _scan.keep_best_answers(
+            _ranking.keep_best_answers(
                 cosines, asked, places, names[block], scores[start:stop], answers[start:stop]
             )
 

@@ -15,4 +15,4 @@ python_files += [
   'vectors/word_vectors.py',
 ]
 compiled += ['vectors/_records.pyx']
-kernels += ['vectors/_scan.pyx']
+kernels += ['vectors/_ranking.pyx']
