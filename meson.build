@@ -16,7 +16,7 @@ endif
 c_args = cc.get_supported_arguments('-ffp-contract=off', '-fno-math-errno')
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
-  instruction_sets += {'avx2': ['-mavx2', '-mfma']}
+  instruction_sets += {'avx2': ['-mavx2', '-mfma', '-mprfchw']}
 endif
 
 # Each package's meson.build adds to these, by path under skw2v/.

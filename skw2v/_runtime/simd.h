@@ -27,11 +27,28 @@ SIMD vec load(const float *p) { return *(const unaligned_vec *)p; }
 SIMD void store(float *p, vec a) { *(unaligned_vec *)p = a; }
 SIMD vec splat(float x) { return x - (vec){0}; }
 SIMD void prefetch(const void *p) { __builtin_prefetch(p); }
+SIMD void prefetch_to_write(const void *p) { __builtin_prefetch(p, 1); }
+
+/* A load that stays one: GCC would otherwise repeat it inside each instruction that uses it. */
+SIMD vec load_once(const float *p) {
+    vec a = load(p);
+#if defined(__AVX2__)
+    __asm__("" : "+x"(a));
+#endif
+    return a;
+}
 
 /* a < b ? yes : no */
 SIMD vec where_less(vec a, vec b, vec yes, vec no) {
     ivec less = a < b;
     return (vec)((less & (ivec)yes) | (~less & (ivec)no));
+}
+
+/* p[i] != value ? 1 : 0 */
+SIMD vec differs(const int32_t *p, int32_t value) {
+    ivec a;
+    __builtin_memcpy(&a, p, sizeof a);
+    return (vec)((a != value) & (ivec)splat(1.0f));
 }
 
 SIMD vec vabs(vec a) { return (vec)((ivec)a & 0x7FFFFFFF); }

@@ -1,5 +1,9 @@
 # See simd.h. `vec` is declared a float so that Cython passes + - * / through to the C compiler;
-# combine it only with other vecs, and make constants with splat().
+# combine it only with other vecs, and make constants with splat(). Cython's range() cannot step by
+# LANES without the GIL, so loops are written `for j from 0 <= j < n by LANES`.
+
+from libc.stdint cimport int32_t
+
 
 cdef extern from "simd.h" nogil:
     enum: LANES
@@ -9,7 +13,10 @@ cdef extern from "simd.h" nogil:
     void store(float* p, vec a)
     vec splat(float x)
     void prefetch(const void* p)
+    void prefetch_to_write(const void* p)
+    vec load_once(const float* p)
     vec where_less(vec a, vec b, vec yes, vec no)
+    vec differs(const int32_t* p, int32_t value)
     vec vabs(vec a)
     vec muladd(vec a, vec b, vec c)
     vec vmin(vec a, vec b)

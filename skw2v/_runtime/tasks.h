@@ -14,6 +14,20 @@ static inline int64_t advance(int64_t *counter) {
     return __atomic_add_fetch(counter, 1, __ATOMIC_ACQ_REL);
 }
 
+static inline void advance_by(int64_t *counter, int64_t n) {
+    __atomic_add_fetch(counter, n, __ATOMIC_ACQ_REL);
+}
+
+static inline int64_t peek(int64_t *counter) {
+    return __atomic_load_n(counter, __ATOMIC_ACQUIRE);
+}
+
+/* True for the one thread that moves the counter from `turn` to the next. */
+static inline int claim_turn(int64_t *counter, int64_t turn) {
+    return peek(counter) == turn && __atomic_compare_exchange_n(
+        counter, &turn, turn + 1, 0, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+}
+
 static inline void wait_for(int64_t *counter, int64_t value) {
     /* Waits last microseconds, unless the awaited thread has lost its core: then offer ours. */
     for (int spins = 0; __atomic_load_n(counter, __ATOMIC_ACQUIRE) < value;) {

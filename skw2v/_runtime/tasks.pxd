@@ -14,4 +14,7 @@ from libc.stdint cimport int64_t
 cdef extern from "tasks.h" nogil:
     int64_t claim(int64_t* counter)
     int64_t advance(int64_t* counter)
+    void advance_by(int64_t* counter, int64_t n)
+    int64_t peek(int64_t* counter)
+    bint claim_turn(int64_t* counter, int64_t turn)
     void wait_for(int64_t* counter, int64_t value)

@@ -1,13 +1,14 @@
 """Hands a fit's arrays to the training kernels, one round at a time."""
 
 from cython cimport final
-from libc.stdint cimport int32_t, int64_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uintptr_t
 
 from skw2v._runtime.tasks cimport claim
+from skw2v.word2vec.blocks cimport TILE
 from skw2v.word2vec.cbow cimport cbow_in_batches, cbow_in_order
 from skw2v.word2vec.model cimport (
     COUNTER_GAP, HIERARCHICAL, MAX_PARTS, NEGATIVE, SOFTMAX, Alias, Model, Pair, Round, Scratch,
-    Shared, Window,
+    Shared, Window, cut,
 )
 from skw2v.word2vec.skipgram cimport skipgram_in_blocks, skipgram_in_order
 from skw2v.word2vec.updates cimport TREE_GROUP
@@ -61,8 +62,8 @@ cdef class RoundTrainer:
         model.width = round_up(plan.vector_size, 8)
         model.window, model.reach, model.shrink_window = plan.window, plan.reach, plan.shrink_window
         model.n_parts = plan.n_parts
-        model.input_part = <unsigned char*>self.hold(plan.input_part, np.uint8)
-        model.output_part = <unsigned char*>self.hold(plan.output_part, np.uint8)
+        model.input_part = <uint8_t*>self.hold(plan.input_part, np.uint8)
+        model.output_part = <uint8_t*>self.hold(plan.output_part, np.uint8)
         model.objective = SOFTMAX
         if plan.noise is not None:
             model.objective = NEGATIVE
@@ -79,35 +80,40 @@ cdef class RoundTrainer:
     cdef allocate_shared(self, plan):
         cdef Shared* shared = &self.shared
         cdef Py_ssize_t n_parts = plan.n_parts, row_size = self.model.stride * sizeof(float)
-        self.counters = aligned_zeros((3 + 2 * MAX_PARTS) * COUNTER_GAP, np.int64)
-        self.losses = np.zeros(n_parts)
+        self.counters = aligned_zeros((2 + MAX_PARTS) * COUNTER_GAP + 3 * MAX_PARTS, np.int64)
+        self.losses = aligned_zeros(8 * n_parts, np.float64)
         self.pair_counts = aligned_zeros(n_parts * n_parts * n_parts, np.int64)
         shared.counters = <int64_t*>self.hold(self.counters, np.int64)
         shared.losses = <double*>self.hold(self.losses, np.float64)
         shared.pair_counts = <int64_t*>self.hold(self.pair_counts, np.int64)
         shared.windows = <Window*>self.allocate(plan.round_size + plan.reach, sizeof(Window))
         shared.top_copies = <float*>self.allocate(n_parts * n_parts, row_size)
-        shared.batch_size = plan.batch_size
-        shared.n_owners = min(self.n_threads, n_parts)
-        if n_parts > 1 and self.is_cbow:
-            shared.pairs = <Pair*>self.allocate(plan.batch_size, sizeof(Pair))
-            shared.means = <float*>self.allocate(plan.batch_size, row_size)
-            shared.corrections = <float*>self.allocate(plan.batch_size, row_size)
+        if self.is_cbow:
+            shared.batch_size = plan.batch_size if n_parts > 1 else 1
+            shared.means = <float*>self.allocate(shared.batch_size, row_size)
+            shared.originals = <float*>self.allocate(shared.batch_size, row_size)
+            shared.centre_parts = <uint8_t*>self.allocate(shared.batch_size, 1)
+            n_sums = plan.batch_size + 2 * plan.reach * n_parts if n_parts > 1 else 0
+            shared.sums = <float*>self.allocate(n_sums, row_size)
+            shared.sum_words = <int32_t*>self.allocate(n_sums, sizeof(int32_t))
+            shared.sum_parts = <uint8_t*>self.allocate(n_sums, 1)
         elif n_parts > 1:
             shared.pairs = <Pair*>self.allocate(2 * plan.reach * plan.round_size, sizeof(Pair))
 
     cdef allocate_scratches(self, plan):
         # The lists hold a group's judgements or a window's rows, and padding to a whole vector.
         cdef Py_ssize_t n = 8 + max(TREE_GROUP * plan.most_rows, 2 * plan.reach + 1)
-        cdef Py_ssize_t n_pairs = plan.batch_size + 2 * plan.reach if self.is_cbow else 0
+        cdef Py_ssize_t n_pairs = plan.batch_size + 2 * plan.reach * plan.n_parts
         cdef Py_ssize_t stride = self.model.stride
         cdef Scratch* scratch
         cdef int thread
         self.scratches = <Scratch*>self.allocate(self.n_threads, sizeof(Scratch))
         for thread in range(self.n_threads):
             scratch = &self.scratches[thread]
-            scratch.blank = <float*>self.allocate(3 * stride, sizeof(float))
-            scratch.mean, scratch.correction = scratch.blank + stride, scratch.blank + 2 * stride
+            scratch.blank = <float*>self.allocate(stride, sizeof(float))
+            scratch.negatives = <float*>self.allocate(TILE * stride, sizeof(float))
+            scratch.first_own = cut(plan.n_parts, thread, self.n_threads)
+            scratch.last_own = cut(plan.n_parts, thread + 1, self.n_threads)
             scratch.rows = <float**>self.allocate(n, sizeof(float*))
             scratch.vectors = <float**>self.allocate(n, sizeof(float*))
             scratch.signs = <float*>self.allocate(n, sizeof(float))

@@ -4,60 +4,90 @@
 # products, and each negative's row is loaded once for the whole group.
 
 from libc.stdint cimport int32_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from skw2v._runtime.simd cimport (
-    LANES, load, muladd, prefetch, splat, store, total, totals, vec, vlog
+    LANES, differs, load, load_once, muladd, prefetch, prefetch_to_write, splat, store, total,
+    totals, vec, vlog,
 )
 from skw2v._runtime.streams cimport draw
 from skw2v.word2vec.model cimport NEGATIVE, Model, Pair, Scratch
-from skw2v.word2vec.updates cimport Step, draw_noise, odds_against, prefetch_row, update_paths
+from skw2v.word2vec.updates cimport (
+    Step, draw_noise, noise_cell, odds_against, prefetch_row, update_paths
+)
 
 
 cdef enum:
-    GROUP = 8
+    GROUP = 16
     TILE = 5  # negatives at a time: as many as sixteen registers hold, with their corrections
     SHARING = 2  # groups in a row that use the same negatives, which are then still in the cache
 
 cdef struct Group:
     float* sources[GROUP]
-    float* sinks[GROUP]
     float* targets[GROUP]
     float* negatives[TILE]
-    float masks[1 + TILE][GROUP]  # 1 where the judgement counts; the targets' come first
+    int32_t[GROUP] target_words  # -1 pads the last group
+    int32_t[TILE] negative_words
+    int size
+    bint trains_targets  # only beside the first tile
+
+cdef struct Cursor:  # A block is run as: each SHARING groups, by each tile, by each of the groups.
+    Py_ssize_t index  # of the group
+    int32_t first_negative
+    uint64_t n_drawn
+    int32_t[TILE] negatives  # -1 pads the last tile
+
+
+cdef inline void draw_tile(
+    Cursor* cursor, const Model* model, const Step* step, int part
+) noexcept nogil:
+    cdef int k
+    for k in range(TILE):
+        cursor.negatives[k] = -1
+        if cursor.first_negative + k < model.n_negatives:
+            cursor.negatives[k] = draw_noise(model, part, draw(step.key, cursor.n_drawn))
+            prefetch(noise_cell(model, part, draw(step.key, cursor.n_drawn + TILE)))
+            cursor.n_drawn += 1
+
+
+cdef inline void move_on(
+    Cursor* cursor, const Model* model, const Step* step, int part, Py_ssize_t n_pairs
+) noexcept nogil:
+    cursor.index += 1
+    if cursor.index % SHARING and cursor.index * GROUP < n_pairs:
+        return
+    cursor.first_negative += TILE
+    if cursor.first_negative < model.n_negatives:
+        cursor.index = (cursor.index - 1) // SHARING * SHARING
+    else:
+        cursor.first_negative = 0
+    if cursor.index * GROUP < n_pairs:
+        draw_tile(cursor, model, step, part)
 
 
 cdef inline void fill_group(
-    Group* group, const Model* model, const Scratch* scratch, const Step* step, int part,
-    const Pair* pairs, Py_ssize_t n_pairs, Py_ssize_t index, int32_t first_negative,
+    Group* group, const Cursor* cursor, const Model* model, const Scratch* scratch,
+    const Step* step, const Pair* pairs, Py_ssize_t n_pairs,
 ) noexcept nogil:
-    """Point `group` at the rows of the block's group `index`, with one tile of its negatives."""
-    cdef int32_t[GROUP] words
-    cdef int32_t word
-    cdef Py_ssize_t size = min(<Py_ssize_t>GROUP, n_pairs - index * GROUP), i, k
-    cdef uint64_t position = index // SHARING * model.n_negatives + first_negative
-    pairs += index * GROUP
+    """Point `group` at the rows that `cursor` names."""
+    cdef Py_ssize_t size = n_pairs - cursor.index * GROUP, i, k
+    pairs += cursor.index * GROUP
     for i in range(GROUP):
         if i < size:
-            words[i] = pairs[i].target
-            group.sources[i] = step.source + pairs[i].source * model.stride
-            group.sinks[i] = step.sink + pairs[i].source * model.stride
+            group.target_words[i] = pairs[i].target
+            group.sources[i] = step.vectors + pairs[i].source * model.stride
             group.targets[i] = model.outputs + pairs[i].target * model.stride
         else:
-            words[i] = -1
-            group.sources[i] = group.sinks[i] = group.targets[i] = scratch.blank
-    for i in range(GROUP):
-        group.masks[0][i] = (words[i] >= 0) & (first_negative == 0)
+            group.target_words[i] = -1
+            group.sources[i] = group.targets[i] = scratch.blank
     for k in range(TILE):
-        if first_negative + k < model.n_negatives:
-            word = draw_noise(model, part, draw(step.key, position + k))
-            group.negatives[k] = model.outputs + word * model.stride
-            for i in range(GROUP):
-                group.masks[1 + k][i] = (words[i] >= 0) & (words[i] != word)
+        group.negative_words[k] = cursor.negatives[k]
+        if cursor.negatives[k] >= 0:
+            group.negatives[k] = model.outputs + cursor.negatives[k] * model.stride
         else:
             group.negatives[k] = scratch.blank
-            for i in range(GROUP):
-                group.masks[1 + k][i] = 0
+    group.size = max(0, min(<Py_ssize_t>GROUP, size))
+    group.trains_targets = cursor.first_negative == 0
 
 
 cdef inline void score_group(
@@ -67,18 +97,22 @@ cdef inline void score_group(
     cdef vec[1 + TILE] a, b
     cdef vec x, y, u
     cdef Py_ssize_t i, j, k
-    prefetch_row(coming.negatives[TILE - 1], width)
-    for i in range(0, GROUP, 2):
-        prefetch_row(coming.negatives[i // 2], width)
+    cdef bint fresh = coming.negatives[0] != group.negatives[0]
+    for i from 0 <= i < group.size by 2:
+        if fresh and i < 2 * TILE:
+            prefetch_row(coming.negatives[i // 2], width)
         for k in range(1 + TILE):
             a[k] = b[k] = splat(0)
         for j from 0 <= j < width by LANES:
+            # The coming rows are fetched a line at a time: a burst would fill the miss queue.
+            prefetch_to_write(coming.targets[i] + j)
+            prefetch_to_write(coming.targets[i + 1] + j)
             x = load(group.sources[i] + j)
             y = load(group.sources[i + 1] + j)
             a[0] = muladd(x, load(group.targets[i] + j), a[0])
             b[0] = muladd(y, load(group.targets[i + 1] + j), b[0])
             for k in range(TILE):
-                u = load(group.negatives[k] + j)
+                u = load_once(group.negatives[k] + j)
                 a[1 + k] = muladd(x, u, a[1 + k])
                 b[1 + k] = muladd(y, u, b[1 + k])
         for k in range(1 + TILE):
@@ -86,54 +120,108 @@ cdef inline void score_group(
             sums[k * GROUP + i + 1] = b[k]
 
 
-cdef inline float judge_group(
-    const Group* group, const vec* sums, float rate, float noise_weight, float* gradients
+cdef inline float judge_pairs(
+    const Group* group, Py_ssize_t first, const vec* sums, float rate, float noise_weight,
+    float* gradients,
 ) noexcept nogil:
-    """Turn scores into gradients, and give the group's loss."""
-    cdef vec odds, product, loss = splat(0)
-    cdef Py_ssize_t i, k
-    for i from 0 <= i < GROUP by LANES:
-        odds = odds_against(totals(sums + i)) * load(&group.masks[0][i])
-        store(gradients + i, splat(rate) * odds / (splat(1) + odds))
-        loss = loss + vlog(splat(1) + odds)
-        product = splat(1)  # One logarithm serves all the negatives.
-        for k in range(1, 1 + TILE):
-            odds = odds_against(-totals(sums + k * GROUP + i)) * load(&group.masks[k][i])
-            store(gradients + k * GROUP + i, splat(-rate * noise_weight) * odds / (splat(1) + odds))
-            product = product * (splat(1) + odds)
-        loss = muladd(splat(noise_weight), vlog(product), loss)
-    return total(loss)
+    """Turn the scores of LANES pairs into gradients, and give their loss."""
+    cdef vec[1 + TILE] odds
+    cdef vec product = splat(1), real = differs(&group.target_words[first], -1)
+    cdef int32_t word
+    cdef int k
+    # Each stage runs over all judgements before the next, so that their latencies overlap.
+    for k in range(1 + TILE):
+        odds[k] = totals(sums + k * GROUP + first)
+    for k in range(1 + TILE):
+        odds[k] = odds_against(-odds[k] if k else odds[k])
+    odds[0] = odds[0] * real * splat(group.trains_targets)
+    store(gradients + first, splat(rate) * odds[0] / (splat(1) + odds[0]))
+    for k in range(1, 1 + TILE):
+        # A negative that is the pair's own target is masked: a redraw might never end.
+        word = group.negative_words[k - 1]
+        odds[k] = odds[k] * (real * differs(&group.target_words[first], word) * splat(word >= 0))
+        store(
+            gradients + k * GROUP + first,
+            splat(-rate * noise_weight) * odds[k] / (splat(1) + odds[k]),
+        )
+        product = product * (splat(1) + odds[k])  # One logarithm serves all the negatives.
+    return total(muladd(splat(noise_weight), vlog(product), vlog(splat(1) + odds[0])))
 
 
-cdef inline void correct_group(
-    const Group* group, const Group* coming, Py_ssize_t width, const float* gradients
+cdef inline void correct_negative_columns(
+    const Group* group, const float* gradients, float* before, Py_ssize_t j, const int n_vectors
 ) noexcept nogil:
-    cdef vec[TILE] negatives, corrections
-    cdef vec h, u, g, correction
-    cdef float** ahead
-    cdef Py_ssize_t i, j, k
-    for j from 0 <= j < width by LANES:
+    cdef vec corrections[TILE][2]
+    cdef vec[2] h
+    cdef vec g, u
+    cdef float* rows[TILE]
+    cdef int i, k, v
+    for k in range(TILE):
+        for v in range(n_vectors):
+            corrections[k][v] = splat(0)
+    for i in range(group.size):
+        for v in range(n_vectors):
+            h[v] = load_once(group.sources[i] + j + v * LANES)
         for k in range(TILE):
-            negatives[k] = load(group.negatives[k] + j)
-            corrections[k] = splat(0)
-        # The coming rows are fetched a line at a time, since a burst would fill the miss queue.
-        ahead = <float**>coming.targets if j & 8 else <float**>coming.sources
-        for i in range(GROUP):
-            prefetch(ahead[i] + j)
-            h = load(group.sources[i] + j)
-            u = load(group.targets[i] + j)
-            g = splat(gradients[i])
-            correction = g * u
-            store(group.targets[i] + j, muladd(g, h, u))
-            for k in range(TILE):
-                g = splat(gradients[(1 + k) * GROUP + i])
-                correction = muladd(g, negatives[k], correction)
-                corrections[k] = muladd(g, h, corrections[k])
-            store(group.sinks[i] + j, load(group.sinks[i] + j) + correction)
-        for k in range(TILE):
-            store(group.negatives[k] + j, load(group.negatives[k] + j) + corrections[k])
-    for i in range(GROUP):
-        prefetch(coming.targets[i] + width - 1)
+            g = splat(gradients[(1 + k) * GROUP + i])
+            for v in range(n_vectors):
+                corrections[k][v] = muladd(g, h[v], corrections[k][v])
+    # Many virtual machines let no load pass a store whose address is unknown, so addresses are
+    # loaded ahead of the stores.
+    for k in range(TILE):
+        rows[k] = group.negatives[k] + j
+    for k in range(TILE):
+        for v in range(n_vectors):
+            u = load(rows[k] + v * LANES)
+            store(before + (j + v * LANES) * TILE + k * LANES, u)
+            store(rows[k] + v * LANES, u + corrections[k][v])
+
+
+cdef inline void correct_negatives(
+    const Group* group, Py_ssize_t width, const float* gradients, float* before
+) noexcept nogil:
+    """Correct the negatives' rows, keeping their old values interleaved in `before`."""
+    cdef Py_ssize_t j = 0
+    while j + 2 * LANES <= width:
+        correct_negative_columns(group, gradients, before, j, 2)
+        j += 2 * LANES
+    if j < width:
+        correct_negative_columns(group, gradients, before, j, 1)
+
+
+cdef inline void correct_pairs(
+    const Group* group, const Group* coming, Py_ssize_t width, const float* gradients,
+    const float* negatives,
+) noexcept nogil:
+    """Correct the sources and targets, two pairs at a time, and fetch the coming group's."""
+    cdef vec g[2][1 + TILE]
+    cdef vec[2] corrections
+    cdef vec h, u
+    cdef float* sources[2]
+    cdef float* targets[2]
+    cdef float* ahead[2]
+    cdef Py_ssize_t first, i, j, k
+    for first in range(0, group.size, 2):
+        for i in range(2):
+            sources[i], targets[i] = group.sources[first + i], group.targets[first + i]
+            ahead[i] = coming.sources[first + i]
+            for k in range(1 + TILE):
+                g[i][k] = splat(gradients[k * GROUP + first + i])
+        for j from 0 <= j < width by LANES:
+            u = load_once(negatives + j * TILE)
+            for i in range(2):
+                corrections[i] = g[i][1] * u
+            for k in range(1, TILE):
+                u = load_once(negatives + j * TILE + k * LANES)
+                for i in range(2):
+                    corrections[i] = muladd(g[i][1 + k], u, corrections[i])
+            for i in range(2):
+                prefetch_to_write(ahead[i] + j)
+                u = load_once(targets[i] + j)
+                corrections[i] = muladd(g[i][0], u, corrections[i])
+                h = load_once(sources[i] + j)
+                store(targets[i] + j, muladd(g[i][0], h, u))
+                store(sources[i] + j, h + corrections[i])
 
 
 cdef inline double update_block(
@@ -146,20 +234,23 @@ cdef inline double update_block(
     cdef Group* coming = &groups[1]
     cdef vec[(1 + TILE) * GROUP] sums
     cdef float[(1 + TILE) * GROUP] gradients
-    cdef Py_ssize_t index = 0
-    cdef int32_t first_negative = 0
+    cdef Cursor cursor
+    cdef Py_ssize_t i
     cdef double loss = 0
     if model.objective != NEGATIVE:
         return update_paths(model, scratch, step, pairs, n_pairs, NULL)
-    fill_group(group, model, scratch, step, part, pairs, n_pairs, 0, 0)
-    while index * GROUP < n_pairs:
-        first_negative += TILE
-        if first_negative >= model.n_negatives:
-            index, first_negative = index + 1, 0
-        fill_group(coming, model, scratch, step, part, pairs, n_pairs, index, first_negative)
+    memset(sums, 0, sizeof(sums))  # A short group leaves some unset, and 0 × NaN is not 0.
+    cursor.index = cursor.first_negative = cursor.n_drawn = 0
+    draw_tile(&cursor, model, step, part)
+    fill_group(group, &cursor, model, scratch, step, pairs, n_pairs)
+    while cursor.index * GROUP < n_pairs:
+        move_on(&cursor, model, step, part, n_pairs)
+        fill_group(coming, &cursor, model, scratch, step, pairs, n_pairs)
         score_group(group, coming, model.width, sums)
-        loss += judge_group(group, sums, step.rate, model.noise_weights[part], gradients)
-        correct_group(group, coming, model.width, gradients)
+        for i from 0 <= i < group.size by LANES:
+            loss += judge_pairs(group, i, sums, step.rate, model.noise_weights[part], gradients)
+        correct_negatives(group, model.width, gradients, scratch.negatives)
+        correct_pairs(group, coming, model.width, gradients, scratch.negatives)
         group, coming = coming, group
     return loss
 
@@ -173,12 +264,15 @@ cdef inline float* copy_top(const Model* model, float* copies, Py_ssize_t task) 
     return <float*>memcpy(copies + task * size, top, size * sizeof(float))
 
 
-cdef inline void average_top(const Model* model, const float* copies) noexcept nogil:
+cdef inline void average_top(const Model* model, const float* copies, int node) noexcept nogil:
+    """Average the copies of one top node. There is one fewer of those than there are parts."""
     cdef Py_ssize_t size = (model.n_parts - 1) * model.stride, task, j
-    cdef float* top = model.outputs + (model.n_words - model.n_parts) * model.stride
+    cdef float* row = model.outputs + (model.n_words - model.n_parts + node) * model.stride
     cdef vec summed
-    for j from 0 <= j < size by LANES:
+    if node == model.n_parts - 1:
+        return
+    for j from 0 <= j < model.width by LANES:
         summed = splat(0)
         for task in range(model.n_parts):
-            summed = summed + load(copies + task * size + j)
-        store(top + j, summed / splat(model.n_parts))
+            summed = summed + load(copies + task * size + node * model.stride + j)
+        store(row + j, summed / splat(model.n_parts))

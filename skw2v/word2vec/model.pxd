@@ -3,11 +3,12 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from skw2v._runtime.streams cimport below, draw
+from skw2v._runtime.tasks cimport advance_by, wait_for
 
 
 cdef enum:
     MAX_PARTS = 32
-    COUNTER_GAP = 16  # int64s between counters, so that each has its own cache lines
+    COUNTER_GAP = 8  # int64s between counters, so that each has its own cache line
 
 cdef enum Objective:
     NEGATIVE
@@ -16,8 +17,7 @@ cdef enum Objective:
 
 cdef struct Alias:  # a cell of Walker's alias table
     uint32_t threshold
-    int32_t word
-    int32_t other
+    int32_t[2] words  # for a draw under the threshold, and for the rest
 
 cdef struct Model:
     float* inputs
@@ -65,20 +65,26 @@ cdef struct Window:  # tokens[start:stop], less the centre
 
 cdef struct Shared:  # what the threads of one round share
     int64_t* counters  # zero at first
-    double* losses  # one sum per series of tasks that run in a fixed order
+    double* losses  # a sum for each task of a phase, 8 apart
     int64_t* pair_counts
     Window* windows
-    Pair* pairs
     float* top_copies
-    float* means  # CBOW
-    float* corrections  # CBOW
-    Py_ssize_t batch_size  # CBOW
-    int n_owners  # CBOW
+    # Skip-gram
+    Pair* pairs
+    # CBOW: for each window of a batch, then for each token that a stretch's windows reach
+    Py_ssize_t batch_size
+    float* means
+    float* originals
+    uint8_t* centre_parts
+    float* sums
+    int32_t* sum_words
+    uint8_t* sum_parts
 
 cdef struct Scratch:  # one per thread
+    int first_own  # The thread prefers tasks first_own:last_own, whose rows are in its cache.
+    int last_own
     float* blank  # a row of zeros to pad a short group with; masked updates add zero to it
-    float* mean
-    float* correction
+    float* negatives
     # Lists of judgements: an output row, the vector scored against it, and the right answer.
     float** rows
     float** vectors
@@ -94,6 +100,27 @@ cdef inline float rate_at(const Round* this, double fraction) noexcept nogil:
 cdef inline Py_ssize_t cut(Py_ssize_t n, Py_ssize_t piece, Py_ssize_t n_pieces) noexcept nogil:
     """Where a piece starts, when n things are cut into equal pieces."""
     return n * piece // n_pieces
+
+
+cdef inline int task_in_order(const Model* model, const Scratch* scratch, int i) noexcept nogil:
+    """The thread's own tasks come first, and then the others', each from its far end."""
+    if i < scratch.last_own - scratch.first_own:
+        return scratch.first_own + i
+    return (scratch.last_own - 1 - i + model.n_parts) % model.n_parts
+
+
+cdef inline int64_t* turn_of(const Shared* shared, int task) noexcept nogil:
+    """The counter of the phases in which `task` has been claimed."""
+    return shared.counters + (1 + task) * COUNTER_GAP
+
+
+cdef inline void end_phase(
+    const Model* model, Shared* shared, int64_t phase, int n_done
+) noexcept nogil:
+    """Report this thread's tasks, and wait for the phase's others. All are claimed by now."""
+    if n_done:
+        advance_by(shared.counters, n_done)
+    wait_for(shared.counters, (phase + 1) * model.n_parts)
 
 
 cdef inline void find_windows(

@@ -1,20 +1,25 @@
 # A round of skip-gram: each centre predicts each word of its window.
 #
 # On many threads, the round's pairs are sorted into blocks by (centre's part, target's part).
-# The blocks of one diagonal share no row, and each block waits only for the two of the diagonal
-# before that do share its rows. So every row is updated in one order, whoever runs what.
+# Diagonal d holds the blocks (p, p xor d), which share no row, and a block waits only for the two
+# of the diagonal before that share its rows. So every row is updated in one order, whoever runs
+# what. With xor, the parts fall into halves, quarters and eighths that need nothing from outside
+# for a while, and their rows stay in one thread's caches for that long.
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from skw2v._runtime.streams cimport draw
-from skw2v._runtime.tasks cimport advance, claim, wait_for
+from skw2v._runtime.tasks cimport advance, claim_turn, peek, wait_for
 from skw2v.word2vec.blocks cimport average_top, copy_top, update_block
 from skw2v.word2vec.model cimport (
-    COUNTER_GAP, HIERARCHICAL, MAX_PARTS, Model, Pair, Round, Scratch, Shared, Window, cut,
-    find_windows, rate_at,
+    HIERARCHICAL, MAX_PARTS, Model, Pair, Round, Scratch, Shared, Window, cut, end_phase,
+    find_windows, rate_at, task_in_order, turn_of,
 )
 from skw2v.word2vec.updates cimport Step, prefetch_row, update_pair, update_paths
 
+
+cdef enum:
+    COUNT, SORT, TRAIN_TOP, AVERAGE_TOP, N_PHASES
 
 cdef enum:
     TOP_CHUNK = 16
@@ -25,7 +30,7 @@ cdef inline void skipgram_in_order(
     const Model* model, const Round* this, Shared* shared, Scratch* scratch
 ) noexcept nogil:
     """Train pair by pair in corpus order, each with negatives of its own."""
-    cdef Step step = Step(model.inputs, model.inputs, 0, 0)
+    cdef Step step = Step(model.inputs, 0, 0)
     cdef Py_ssize_t centre, i
     cdef uint64_t key
     find_windows(model, this, this.start, this.stop, shared.windows)
@@ -116,64 +121,91 @@ cdef inline double train_top(
         size = min(<int64_t>TOP_CHUNK, n_pairs - first)
         for i in range(size):
             chunk[i] = pairs[at]
-            prefetch_row(step.source + chunk[i].source * model.stride, model.width)
+            prefetch_row(step.vectors + chunk[i].source * model.stride, model.width)
             at += jump - (n_pairs if at + jump >= n_pairs else 0)
         loss += update_paths(model, scratch, step, chunk, size, top)
     return loss
 
 
-cdef inline void skipgram_in_blocks(
-    const Model* model, const Round* this, Shared* shared, Scratch* scratch
+cdef inline int urgency(int part, int diagonal) noexcept nogil:
+    """Interleave the bits. Blocks taken in this order finish each half before the next."""
+    cdef int order = 0, bit
+    for bit in range(5):
+        order |= ((diagonal >> bit & 1) * 2 + (part >> bit & 1)) << 2 * bit
+    return order
+
+
+cdef inline void train_blocks(
+    const Model* model, const Round* this, Shared* shared, Scratch* scratch, const int64_t* starts
 ) noexcept nogil:
-    """Take tasks until none is left: P to count, P to sort, P for a tree's top, and P² blocks."""
-    cdef int64_t[MAX_PARTS * MAX_PARTS + 1] starts
-    cdef int64_t* next_task = shared.counters
-    cdef int64_t* n_sorted = shared.counters + COUNTER_GAP
-    cdef int64_t* n_tops = shared.counters + 2 * COUNTER_GAP
-    cdef int64_t* row_turns = shared.counters + 3 * COUNTER_GAP
-    cdef int64_t* column_turns = row_turns + MAX_PARTS * COUNTER_GAP
-    cdef int32_t n_parts = model.n_parts, phase, part, diagonal, column, block
-    cdef int has_top = model.objective == HIERARCHICAL
-    cdef bint found = False
-    cdef Step step = Step(model.inputs, model.inputs, 0, 0)
+    """Take blocks as they become ready: the thread's own parts' if it can, else any."""
+    cdef int n_parts = model.n_parts, part, diagonal, column, block, order
+    cdef int best, best_order, best_diagonal = 0
+    cdef int64_t* n_finished = turn_of(shared, MAX_PARTS)
+    cdef int64_t* claimed = turn_of(shared, MAX_PARTS + 1)  # These three count diagonals, by part.
+    cdef int64_t* rows_done = claimed + MAX_PARTS
+    cdef int64_t* columns_done = rows_done + MAX_PARTS
     cdef uint64_t key = draw(this.noise_key, this.position + this.start)
-    cdef int64_t task
+    cdef int shift = key % n_parts  # So that no part always has the last word.
+    cdef Step step = Step(model.inputs, 0, 0)
+    cdef int64_t seen
     while True:
-        task = claim(next_task)
-        phase, part = task // n_parts, task % n_parts
-        diagonal = phase - 2 - has_top
-        if diagonal >= n_parts:
+        seen = peek(n_finished)
+        if seen == n_parts * n_parts:
             return
-        wait_for(n_sorted, min(phase, 2) * n_parts)
-        if phase < 2:
-            if phase == 0:
-                count_stretch(model, this, shared, part)
-            else:
-                sort_stretch(model, this, shared, part)
-            advance(n_sorted)
-            continue
-        if not found:
-            find_blocks(model, shared, 0, starts)
-            found = True
-        step.rate = rate_at(this, (diagonal + 0.5) / n_parts if diagonal >= 0 else 0)
-        if diagonal < 0:
-            block = part * n_parts
-            shared.losses[part] += train_top(
-                model, scratch, &step, shared.pairs + starts[block],
-                starts[block + n_parts] - starts[block], copy_top(model, shared.top_copies, part),
-            )
-            if advance(n_tops) == n_parts:
-                average_top(model, shared.top_copies)
-        else:
-            # Each round starts on another diagonal, so that no part always has the last word.
-            column = (part + diagonal + key % n_parts) % n_parts
-            block = part * n_parts + column
+        best, best_order = -1, 1 << 30
+        for part in range(n_parts):
+            diagonal = peek(rows_done + part)
+            if diagonal == n_parts or peek(claimed + part) != diagonal:
+                continue
+            order = urgency(part, diagonal)
+            if not scratch.first_own <= part < scratch.last_own:
+                order = (1 << 20) + diagonal * n_parts - part
+            if order < best_order and peek(columns_done + (part ^ diagonal ^ shift)) == diagonal:
+                best, best_order, best_diagonal = part, order, diagonal
+        if best < 0:
+            wait_for(n_finished, seen + 1)
+        elif claim_turn(claimed + best, best_diagonal):
+            column = best ^ best_diagonal ^ shift
+            block = best * n_parts + column
+            step.rate = rate_at(this, (best_diagonal + 0.5) / n_parts)
             step.key = draw(key, block)
-            wait_for(row_turns + part * COUNTER_GAP, has_top + diagonal)
-            wait_for(column_turns + column * COUNTER_GAP, diagonal)
-            shared.losses[part] += update_block(
+            shared.losses[8 * best] += update_block(
                 model, scratch, &step, column, shared.pairs + starts[block],
                 starts[block + 1] - starts[block],
             )
-            advance(column_turns + column * COUNTER_GAP)
-        advance(row_turns + part * COUNTER_GAP)
+            advance(columns_done + column)
+            advance(rows_done + best)
+            advance(n_finished)
+
+
+cdef inline void skipgram_in_blocks(
+    const Model* model, const Round* this, Shared* shared, Scratch* scratch
+) noexcept nogil:
+    """With the other threads: count the pairs, sort them, train a tree's top, then the blocks."""
+    cdef int64_t[MAX_PARTS * MAX_PARTS + 1] starts
+    cdef Step step = Step(model.inputs, this.first_rate, 0)
+    cdef int n_parts = model.n_parts, phase, i, task, n_done
+    for phase in range(N_PHASES if model.objective == HIERARCHICAL else TRAIN_TOP):
+        n_done = 0
+        for i in range(n_parts):
+            task = task_in_order(model, scratch, i)
+            if not claim_turn(turn_of(shared, task), phase):
+                continue
+            n_done += 1
+            if phase == COUNT:
+                count_stretch(model, this, shared, task)
+            elif phase == SORT:
+                sort_stretch(model, this, shared, task)
+            elif phase == TRAIN_TOP:
+                shared.losses[8 * task] += train_top(
+                    model, scratch, &step, shared.pairs + starts[task * n_parts],
+                    starts[(task + 1) * n_parts] - starts[task * n_parts],
+                    copy_top(model, shared.top_copies, task),
+                )
+            else:
+                average_top(model, shared.top_copies, task)
+        end_phase(model, shared, phase, n_done)
+        if phase == COUNT:
+            find_blocks(model, shared, 0, starts)
+    train_blocks(model, this, shared, scratch, starts)

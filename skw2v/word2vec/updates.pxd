@@ -1,14 +1,13 @@
 # The one update behind every arrangement. A vector h is scored against output rows u, each score
 # gets a gradient g from the objective, and then h gains the sum of g u while each u gains g h.
-#
-# A Step reads h from one table and adds its correction to another. Skip-gram passes the input
-# table as both. CBOW passes the means of contexts, and collects corrections to share out later.
+# In skip-gram h is a row of the input table, and in CBOW the mean of a window's rows.
 
 from libc.math cimport logf
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from skw2v._runtime.simd cimport (
-    LANES, load, muladd, prefetch, splat, store, total, totals, vabs, vec, vexp, vlog, vmax, vmin
+    LANES, load, muladd, prefetch, prefetch_to_write, splat, store, total, totals, vabs, vec, vexp,
+    vlog, vmax, vmin,
 )
 from skw2v._runtime.streams cimport below, draw
 from skw2v.word2vec.model cimport HIERARCHICAL, NEGATIVE, Alias, Model, Pair, Scratch
@@ -19,16 +18,19 @@ cdef enum:
     TREE_GROUP = 4  # pairs scored together on a threaded tree, to hide the sigmoid's latency
 
 cdef struct Step:
-    float* source
-    float* sink
+    float* vectors  # the table that pairs' sources are rows of
     float rate
     uint64_t key
 
 
-cdef inline int32_t draw_noise(const Model* model, int part, uint64_t bits) noexcept nogil:
+cdef inline const Alias* noise_cell(const Model* model, int part, uint64_t bits) noexcept nogil:
     cdef int32_t first = model.noise_bounds[part]
-    cdef const Alias* cell = model.noise + first + below(bits, model.noise_bounds[part + 1] - first)
-    return (&cell.word)[<uint32_t>bits >= cell.threshold]
+    return model.noise + first + below(bits, model.noise_bounds[part + 1] - first)
+
+
+cdef inline int32_t draw_noise(const Model* model, int part, uint64_t bits) noexcept nogil:
+    cdef const Alias* cell = noise_cell(model, part, bits)
+    return cell.words[<uint32_t>bits >= cell.threshold]
 
 
 cdef inline vec odds_against(vec margin) noexcept nogil:
@@ -37,6 +39,12 @@ cdef inline vec odds_against(vec margin) noexcept nogil:
 
 
 cdef inline void prefetch_row(const float* row, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t j
+    for j in range(0, width, 16):
+        prefetch_to_write(row + j)
+
+
+cdef inline void prefetch_row_to_read(const float* row, Py_ssize_t width) noexcept nogil:
     cdef Py_ssize_t j
     for j in range(0, width, 16):
         prefetch(row + j)
@@ -93,26 +101,27 @@ cdef inline float softmax(float* values, Py_ssize_t n, int32_t target, float rat
 
 
 cdef inline void correct_columns(
-    const float* vector, float* sink, float** rows, const float* gradients, Py_ssize_t n,
+    float* vector, float** rows, const float* gradients, Py_ssize_t n,
     Py_ssize_t j, const int n_vectors,
 ) noexcept nogil:
     cdef vec[4] h, correction
     cdef vec g, u
     cdef float* row
+    cdef float* coming = rows[0]
     cdef Py_ssize_t i
     cdef int k
     for k in range(n_vectors):
         h[k] = load(vector + j + k * LANES)
         correction[k] = splat(0)
     for i in range(n):
-        row = rows[i] + j
+        row, coming = coming + j, rows[i + 1]  # The address is loaded ahead of the stores.
         g = splat(gradients[i])
         for k in range(n_vectors):
             u = load(row + k * LANES)
             correction[k] = muladd(g, u, correction[k])
             store(row + k * LANES, muladd(g, h[k], u))
     for k in range(n_vectors):
-        store(sink + j + k * LANES, load(sink + j + k * LANES) + correction[k])
+        store(vector + j + k * LANES, h[k] + correction[k])
 
 
 cdef inline void correct(
@@ -120,14 +129,13 @@ cdef inline void correct(
     Py_ssize_t n,
 ) noexcept nogil:
     """Apply n gradients of one vector, a few columns at a time so that it stays in registers."""
-    cdef const float* vector = step.source + source * model.stride
-    cdef float* sink = step.sink + source * model.stride
+    cdef float* vector = step.vectors + source * model.stride
     cdef Py_ssize_t j = 0
     while j + 4 * LANES <= model.width:
-        correct_columns(vector, sink, rows, gradients, n, j, 4)
+        correct_columns(vector, rows, gradients, n, j, 4)
         j += 4 * LANES
     while j < model.width:
-        correct_columns(vector, sink, rows, gradients, n, j, 1)
+        correct_columns(vector, rows, gradients, n, j, 1)
         j += LANES
 
 
@@ -152,8 +160,8 @@ cdef inline Py_ssize_t list_negatives(
     cdef uint64_t n_drawn = 0
     cdef int32_t word
     scratch.rows[0] = model.outputs + target * model.stride
-    for i in range(model.n_negatives):
-        for _ in range(MAX_REDRAWS):
+    for _negative in range(model.n_negatives):
+        for _try in range(MAX_REDRAWS):
             word = draw_noise(model, 0, draw(key, n_drawn))
             n_drawn += 1
             if word != target:
@@ -171,7 +179,7 @@ cdef inline float update_pair(
     const Model* model, Scratch* scratch, const Step* step, Pair pair
 ) noexcept nogil:
     """Train one pair by itself, under any objective, and give its loss."""
-    cdef float* vector = step.source + pair.source * model.stride
+    cdef float* vector = step.vectors + pair.source * model.stride
     cdef Py_ssize_t n = model.n_words, i
     cdef float loss
     if model.objective == NEGATIVE:
@@ -204,7 +212,7 @@ cdef inline void prefetch_path(
         return
     prefetch(model.path_bounds + pairs[3 * TREE_GROUP].target + 1)
     prefetch(model.paths + model.path_bounds[pairs[2 * TREE_GROUP].target + 1] - 1)
-    prefetch_row(step.source + pairs[TREE_GROUP].source * model.stride, model.width)
+    prefetch_row(step.vectors + pairs[TREE_GROUP].source * model.stride, model.width)
     stop = model.path_bounds[pairs[TREE_GROUP].target + 1]
     for back in range(1, 3):  # Nodes further up are busy enough to be in the cache.
         prefetch_row(
@@ -228,7 +236,7 @@ cdef inline double update_paths(
         size = min(<Py_ssize_t>TREE_GROUP, n_pairs - first)
         for i in range(size):
             pair = pairs[first + i]
-            vector = step.source + pair.source * model.stride
+            vector = step.vectors + pair.source * model.stride
             start = model.path_bounds[pair.target]
             split = start + model.top_depths[model.output_part[pair.target]]
             if top != NULL:
