@@ -16,13 +16,16 @@ endif
 c_args = cc.get_supported_arguments('-ffp-contract=off', '-fno-math-errno')
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
-  instruction_sets += {'avx2': ['-mavx2', '-mfma', '-mprfchw']}
+  avx2 = ['-mavx2', '-mfma', '-mprfchw']
+  instruction_sets += {'avx2': avx2, 'avx512': avx2 + ['-mavx512f', '-mavx512dq', '-mavx512vl']}
 endif
 
-# Each package's meson.build adds to these, by path under skw2v/.
+# Each package's meson.build adds to these, by path under skw2v/. Modules are built in one folder,
+# so no two .pyx files may have the same name.
 python_files = []
 compiled = []  # built once
-kernels = []  # built once per instruction set; _runtime/dispatch.py chooses
+kernels = []  # built once per instruction set up to AVX2; _runtime/dispatch.py chooses
+wide_kernels = []  # built for AVX-512 too
 subdir('skw2v')
 
 foreach file : python_files
@@ -33,9 +36,11 @@ modules = []
 foreach source : compiled
   modules += [[source, '', []]]
 endforeach
-foreach source : kernels
+foreach source : kernels + wide_kernels
   foreach name, flags : instruction_sets
-    modules += [[source, '_' + name, flags]]
+    if name != 'avx512' or source in wide_kernels
+      modules += [[source, '_' + name, flags]]
+    endif
   endforeach
 endforeach
 
@@ -83,6 +88,6 @@ foreach module : modules
   )
 endforeach
 
-foreach source : compiled + kernels
+foreach source : compiled + kernels + wide_kernels
   py.install_sources(fs.replace_suffix('skw2v' / source, '.pyi'), preserve_path: true)
 endforeach

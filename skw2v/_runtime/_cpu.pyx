@@ -3,14 +3,16 @@
 cdef extern from *:
     """
     #if defined(__x86_64__)
-    #define SKW2V_HAS_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    #define HAS(feature) __builtin_cpu_supports(feature)
     #else
-    #define SKW2V_HAS_AVX2 0
+    #define HAS(feature) 0
     #endif
+    #define HAS_AVX2 (HAS("avx2") && HAS("fma"))
+    #define HAS_AVX512 (HAS_AVX2 && HAS("avx512f") && HAS("avx512dq") && HAS("avx512vl"))
     """
-    bint SKW2V_HAS_AVX2
+    bint HAS_AVX2, HAS_AVX512
 
 
-def has_avx2():
-    """Whether the processor and the operating system support AVX2 and FMA."""
-    return SKW2V_HAS_AVX2
+def supported():
+    """Name the instruction sets that the processor and operating system run, slowest first."""
+    return ("baseline",) + ("avx2",) * bool(HAS_AVX2) + ("avx512",) * bool(HAS_AVX512)

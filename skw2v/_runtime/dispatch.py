@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
 from typing import Any
 
-from skw2v._runtime._cpu import has_avx2
+from skw2v._runtime._cpu import supported
 
 #: What this processor can run, slowest first.
-INSTRUCTION_SETS = ("baseline", "avx2") if has_avx2() else ("baseline",)
+INSTRUCTION_SETS = supported()
 
 
 def _checked(name: str) -> str:
@@ -20,7 +22,14 @@ def _checked(name: str) -> str:
 
 
 _current = _checked(os.environ.get("SKW2V_ISA") or INSTRUCTION_SETS[-1])
-_load = cache(import_module)
+
+
+@cache
+def _load(module: str, name: str) -> ModuleType:
+    # Only the kernels that gain from AVX-512 are built for it.
+    if name == "avx512" and find_spec(f"{module}_avx512") is None:
+        name = "avx2"
+    return import_module(f"{module}_{name}")
 
 
 def instruction_set() -> str:
@@ -54,4 +63,4 @@ class Kernels:
         self._module = module
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(_load(f"{self._module}_{_current}"), name)
+        return getattr(_load(self._module, _current), name)

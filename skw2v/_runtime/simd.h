@@ -1,11 +1,14 @@
-/* A vector of LANES floats: 8 with AVX2, else 4 (SSE2 or NEON), by the compiler's vector
-   extensions. Arithmetic operators work lane by lane. */
+/* A vector of LANES floats: 16 with AVX-512, 8 with AVX2, else 4 (SSE2 or NEON), by the compiler's
+   vector extensions. Arithmetic operators work lane by lane. */
 #ifndef SKW2V_SIMD_H
 #define SKW2V_SIMD_H
 
 #include <stdint.h>
 
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#define LANES 16
+#elif defined(__AVX2__)
 #include <immintrin.h>
 #define LANES 8
 #else
@@ -33,7 +36,7 @@ SIMD void prefetch_to_write(const void *p) { __builtin_prefetch(p, 1); }
 SIMD vec load_once(const float *p) {
     vec a = load(p);
 #if defined(__AVX2__)
-    __asm__("" : "+x"(a));
+    __asm__("" : "+v"(a));
 #endif
     return a;
 }
@@ -54,7 +57,11 @@ SIMD vec differs(const int32_t *p, int32_t value) {
 SIMD vec vabs(vec a) { return (vec)((ivec)a & 0x7FFFFFFF); }
 
 /* vmin and vmax give b where either is NaN. */
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+SIMD vec muladd(vec a, vec b, vec c) { return _mm512_fmadd_ps(a, b, c); }
+SIMD vec vmin(vec a, vec b) { return _mm512_min_ps(a, b); }
+SIMD vec vmax(vec a, vec b) { return _mm512_max_ps(a, b); }
+#elif defined(__AVX2__)
 SIMD vec muladd(vec a, vec b, vec c) { return _mm256_fmadd_ps(a, b, c); }
 SIMD vec vmin(vec a, vec b) { return _mm256_min_ps(a, b); }
 SIMD vec vmax(vec a, vec b) { return _mm256_max_ps(a, b); }
@@ -73,7 +80,23 @@ SIMD vec vmax(vec a, vec b) { return where_less(b, a, a, b); }
 #endif
 
 /* total: the sum of the lanes. totals: lane i holds total(a[i]), for LANES vectors. */
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+SIMD float total(vec a) { return _mm512_reduce_add_ps(a); }
+SIMD vec fold_pairs(vec a, vec b) {
+    return _mm512_shuffle_ps(a, b, 0x88) + _mm512_shuffle_ps(a, b, 0xDD);
+}
+SIMD vec fold_four(const vec *a) {
+    return fold_pairs(fold_pairs(a[0], a[1]), fold_pairs(a[2], a[3]));
+}
+SIMD vec fold_quarters(vec a, vec b) {
+    return _mm512_shuffle_f32x4(a, b, 0x88) + _mm512_shuffle_f32x4(a, b, 0xDD);
+}
+SIMD vec totals(const vec *a) {
+    return fold_quarters(
+        fold_quarters(fold_four(a), fold_four(a + 4)),
+        fold_quarters(fold_four(a + 8), fold_four(a + 12)));
+}
+#elif defined(__AVX2__)
 SIMD float total(vec a) {
     __m128 s = _mm256_castps256_ps128(a) + _mm256_extractf128_ps(a, 1);
     s += _mm_movehl_ps(s, s);

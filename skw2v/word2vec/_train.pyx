@@ -3,6 +3,7 @@
 from cython cimport final
 from libc.stdint cimport int32_t, int64_t, uint8_t, uintptr_t
 
+from skw2v._runtime.simd cimport LANES
 from skw2v._runtime.tasks cimport claim
 from skw2v.word2vec.blocks cimport TILE
 from skw2v.word2vec.cbow cimport cbow_in_batches, cbow_in_order
@@ -59,7 +60,7 @@ cdef class RoundTrainer:
 
     cdef read_plan(self, plan):
         cdef Model* model = &self.model
-        model.width = round_up(plan.vector_size, 8)
+        model.width = round_up(plan.vector_size, LANES)
         model.window, model.reach, model.shrink_window = plan.window, plan.reach, plan.shrink_window
         model.n_parts = plan.n_parts
         model.input_part = <uint8_t*>self.hold(plan.input_part, np.uint8)
@@ -102,7 +103,7 @@ cdef class RoundTrainer:
 
     cdef allocate_scratches(self, plan):
         # The lists hold a group's judgements or a window's rows, and padding to a whole vector.
-        cdef Py_ssize_t n = 8 + max(TREE_GROUP * plan.most_rows, 2 * plan.reach + 1)
+        cdef Py_ssize_t n = LANES + max(TREE_GROUP * plan.most_rows, 2 * plan.reach + 1)
         cdef Py_ssize_t n_pairs = plan.batch_size + 2 * plan.reach * plan.n_parts
         cdef Py_ssize_t stride = self.model.stride
         cdef Scratch* scratch

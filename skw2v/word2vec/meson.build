@@ -11,4 +11,4 @@ python_files += [
   'word2vec/trainer.py',
 ]
 compiled += ['word2vec/_prepare.pyx']
-kernels += ['word2vec/_train.pyx']
+wide_kernels += ['word2vec/_train.pyx']

@@ -23,7 +23,7 @@ cdef struct Model:
     float* inputs
     float* outputs
     Py_ssize_t stride  # floats from a row to the next: whole cache lines
-    Py_ssize_t width  # floats worked on: a multiple of 8; those past vector_size stay zero
+    Py_ssize_t width  # floats worked on: whole vectors; those past vector_size stay zero
     int32_t n_words
     int32_t window
     int32_t reach  # the window, or the longest document if that is shorter
