@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from skw2v._runtime.simd cimport (
-    LANES, load, muladd, splat, store, total, vec, vexp, vlog, vmax, vmin, where_less,
+    LANES, load, muladd, prefetch, splat, store, total, vec, vexp, vlog, vmax, vmin, where_less,
 )
 from skw2v._runtime.tasks cimport advance, claim, wait_for
 from skw2v.metrics.selection cimport move_least_first
@@ -73,6 +73,7 @@ cdef class Engine:
             s.starts = <int64_t*>address(field.affinities.starts)
             s.neighbors = <int32_t*>address(field.affinities.neighbors)
         d.n_rows, d.span_level = field.n_rows, field.span_level
+        d.own_weight = field.own_weight
         d.n_spans = len(field.partials) - 1
         d.partials = <double*>address(field.partials)
         d.gradient = <float*>address(field.gradient)

@@ -43,10 +43,10 @@ class Affinities(NamedTuple):
 
     def matrix(self) -> NDArray | sp.csr_array:
         n = len(self.degrees)
-        if self.starts is None:
+        if self.starts is None or self.neighbors is None:
             return self.values[:, :n]
         starts = self.starts.astype(np.int32) if self.starts[-1] < 2**31 else self.starts
-        return sp.csr_array((self.values, self.neighbors, starts), shape=(n, n))
+        return sp.csr_array((self.values, self.neighbors[: starts[-1]], starts), shape=(n, n))
 
 
 def count_neighbors(perplexities: NDArray) -> int:
@@ -168,10 +168,12 @@ def _add_transpose(neighbors: NDArray, weights: NDArray) -> tuple[NDArray, NDArr
     for start, stop in batches:
         _graph.reverse_edges(neighbors, weights, start, stop, cursors, *sources)
     # This allows for no edge being mutual. The pages that are never written take no memory.
-    most = n * (2 * k + _EDGE_RUN)
+    most = (n + 1) * (2 * k + _EDGE_RUN)
     starts, sums = np.zeros(n + 1, np.int64), np.zeros(n, np.float32)
     columns, values = np.empty(most, np.int32), np.empty(most, np.float32)
     for start, stop in batches:
         edges = neighbors, weights, source_starts, *sources
         _graph.merge_edges(*edges, start, stop, starts, columns, values, sums)
-    return values[: starts[-1]], starts, columns[: starts[-1]]
+    end = starts[-1]
+    columns[end : end + _EDGE_RUN] = 0  # The attraction reads this far ahead.
+    return values[:end], starts, columns[: end + _EDGE_RUN]

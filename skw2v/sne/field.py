@@ -52,6 +52,7 @@ class Field:
         self.method, self.dof, self.affinities, self._team = method, dof, affinities, team
         self.n_points, self.n_components = n, dims = positions.shape
         self.n_rows = float(copies.sum(dtype=np.float64))
+        self.own_weight = float((charges.astype(np.float64) ** 2 / copies).sum())
         padded, width = round_up(n, GROUP), {1: 2, 3: 4}.get(dims, dims)
         self.points, self.attraction, self.repulsion = aligned_zeros((3, padded, width))
         self.gradient, self.velocity, self.gains = aligned_zeros((3, padded, width))
@@ -117,9 +118,7 @@ class Field:
         """Give the divergence of a map that is one point, and so says nothing."""
         if self.method.by_row:
             return self._information + math.log(self.n_rows - 1)
-        charges = self.charges[: self.n_points].astype(np.float64)
-        own = charges**2 / self.copies[: self.n_points]
-        return self._information + math.log(charges.sum() ** 2 - own.sum())
+        return self._information + math.log(self.charges.sum(dtype=float) ** 2 - self.own_weight)
 
     def hold_still(self) -> None:
         """Make the field ready to place rows."""

@@ -55,4 +55,6 @@ cdef Sums sum_pairs_in(
         return sum_all_pairs(
             space, <Student*>NULL, s, here, charges, affinities, with_cost, pull, push
         )
-    return sum_all_pairs(space, <Gaussian*>NULL, s, here, charges, affinities, with_cost, pull, push)
+    return sum_all_pairs(
+        space, <Gaussian*>NULL, s, here, charges, affinities, with_cost, pull, push
+    )

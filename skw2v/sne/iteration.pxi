@@ -30,6 +30,7 @@ cdef struct Descent:
     int span_level  # A task covers 4 ^ span_level points.
     Py_ssize_t n_spans
     double n_rows  # copies included
+    double own_weight  # what the rows' pairs with themselves add to the sum of all densities
     double* partials  # (n_spans + 1, COORDINATES + width); the totals are last
     float* gradient
     float* velocity
@@ -96,7 +97,7 @@ cdef void sum_forces(
     State* s, Descent* d, Py_ssize_t start, Py_ssize_t stop, int32_t* scratch, double* partials
 ) noexcept nogil:
     cdef Py_ssize_t slot, point, axis
-    cdef double others, coordinates, cost = 0, normaliser = 0
+    cdef double coordinates, cost = 0, normaliser = 0
     cdef Sums sums
     if s.cells == NULL:
         for point in range(start, stop):
@@ -110,23 +111,36 @@ cdef void sum_forces(
         cost = attract(s, start, stop, d.with_cost)
         memset(s.repulsion + start * s.width, 0, 4 * (stop - start) * s.width)
         add_repulsion(s, s.charges, start, stop, scratch)
-    for slot in range(start, stop):
-        point = s.point_at[slot]
-        others = s.densities[slot] - s.charges[point] / s.copies[point]
-        if not s.by_row:
-            normaliser += s.charges[point] * others
-            continue
-        s.row_charges[point] = 0 if others < ISOLATED else s.copies[point] / others
-        for axis in range(s.width):
-            s.repulsion[slot * s.width + axis] *= s.row_charges[point] / s.copies[point]
-        if d.with_cost and not others < ISOLATED:
-            normaliser += s.copies[point] * log(others)
+    if s.by_row:
+        normaliser = normalise_rows(s, start, stop, d.with_cost)
+    else:
+        for slot in range(start, stop):
+            normaliser += s.densities[slot] * <double>s.charges[s.point_at[slot]]
     partials[<int>SURPRISE], partials[<int>NORMALISER] = cost, normaliser
     for axis in range(s.width):
         coordinates = 0
         for point in range(start, stop):
             coordinates += s.points[point * s.width + axis]
         partials[COORDINATES + axis] = coordinates
+
+
+cdef double normalise_rows(
+    State* s, Py_ssize_t start, Py_ssize_t stop, bint with_cost
+) noexcept nogil:
+    """Divide these slots' repulsion by their normalisers Zi. Give Σ log(Zi) if asked."""
+    cdef Py_ssize_t slot, point, axis
+    cdef float normaliser, share
+    cdef double logs = 0
+    for slot in range(start, stop):
+        point = s.point_at[slot]
+        normaliser = s.densities[slot] - 1
+        share = 0 if normaliser < ISOLATED else 1 / normaliser
+        s.row_charges[point] = s.copies[point] * share
+        for axis in range(s.width):
+            s.repulsion[slot * s.width + axis] *= share
+        if with_cost and share != 0:
+            logs += s.copies[point] * log(normaliser)
+    return logs
 
 
 cdef void reduce_partials(State* s, Descent* d, float* scratch) noexcept nogil:
@@ -140,9 +154,9 @@ cdef void reduce_partials(State* s, Descent* d, float* scratch) noexcept nogil:
         for point in range(s.n):
             if s.row_charges[point] == 0:
                 totals[<int>NORMALISER] += repel_isolated(s, point, scratch)
-    elif totals[<int>NORMALISER] < 1e-7 * d.n_rows:
+    else:
         # Each density was rounded next to the point's own charge, so less than this is noise.
-        totals[<int>NORMALISER] = 1e-7 * d.n_rows
+        totals[<int>NORMALISER] = max(1e-7 * d.n_rows, totals[<int>NORMALISER] - d.own_weight)
 
 
 cdef void find_gradient(State* s, Descent* d, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
@@ -152,6 +166,8 @@ cdef void find_gradient(State* s, Descent* d, Py_ssize_t start, Py_ssize_t stop)
     cdef float push = 2 if s.by_row else 4 / totals[<int>NORMALISER]
     cdef float centre
     cdef Py_ssize_t point, axis, place
+    for point in range(start, stop):  # Most of these were written by other threads.
+        prefetch(s.repulsion + s.slot_of[point] * s.width)
     for axis in range(s.n_components):
         # Exaggeration can shrink a map far below its offset, where float32 would lose it.
         centre = totals[COORDINATES + axis] / s.n if d.moves else 0

@@ -59,10 +59,15 @@ SIMD int32_t *append_lanes(int32_t *end, int32_t first, unsigned mask) {
 
 /* Plain loads and shuffles, because gather instructions are slower on many processors. */
 SIMD quad two_points(const float *points, int32_t i, int32_t j) {
+#if defined(__SSE2__)
+    __m128i low = _mm_loadl_epi64((const __m128i *)(points + 2 * (int64_t)i));
+    return _mm_loadh_pi((__m128)low, (const __m64 *)(points + 2 * (int64_t)j));
+#else
     double a, b;
     memcpy(&a, points + 2 * (int64_t)i, 8);
     memcpy(&b, points + 2 * (int64_t)j, 8);
     return (quad)(dquad){a, b};
+#endif
 }
 
 #if defined(__AVX2__)

@@ -59,6 +59,7 @@ cdef void load_leaves(
     cdef float* cell
     for slot in range(start, stop):
         point = s.point_at[slot]
+        prefetch(s.points + s.point_at[min(slot + 24, stop - 1)] * s.width)
         cell = leaves + BLOCK * (slot >> 2) + (slot & 3)
         cell[0] = s.points[point * s.width]
         cell[4] = s.points[point * s.width + 1]
@@ -111,7 +112,7 @@ cdef Py_ssize_t list_cells(
     LowSpace* space, State* s, const float* targets, int32_t* opened, int32_t* listed
 ) noexcept nogil:
     """List the largest cells that count as points from anywhere in the box of the targets."""
-    cdef int axis, i, dims = 2 if LowSpace is Plane else 3
+    cdef int axis, i, n_blocks, dims = 2 if LowSpace is Plane else 3
     cdef quad middle[3]
     cdef quad half[3]
     cdef quad gap, square, radius, reach, opening = splat_quad(s.opening)
@@ -124,28 +125,54 @@ cdef Py_ssize_t list_cells(
     cdef int32_t* listed_end = listed
     cdef int32_t index
     cdef unsigned felt, too_large
+    cdef unsigned to_open[64]
+    cdef unsigned to_list[64]
     for axis in range(dims):
         low = high = targets[GROUP * axis]
         for i in range(GROUP):
             low, high = min(low, targets[GROUP * axis + i]), max(high, targets[GROUP * axis + i])
         middle[axis], half[axis] = splat_quad((low + high) / 2), splat_quad((high - low) / 2)
     opened[0] = 0
-    while opened < opened_end:  # Breadth first, so that no step waits for the one before.
-        index = opened[0]
-        opened += 1
-        block = cells + BLOCK * index
-        for axis in range(dims):
-            gap = positive_part(abs_quad(load_quad(block + 4 * axis) - middle[axis]) - half[axis])
-            square = square + gap * gap if axis else gap * gap
-        radius = load_quad(block + RADIUS)
-        felt = quad_less(splat_quad(0), load_quad(block + CHARGE))
-        if has_horizon:
-            reach = radius + horizon
-            felt &= quad_less(square, reach * reach)
-        too_large = quad_less(opening * square + grain, radius * radius)
-        opened_end = append_lanes(opened_end, 4 * index + 1, felt & too_large)
-        listed_end = append_lanes(listed_end, BLOCK * index, felt & ~too_large)
+    while opened < opened_end:
+        # Test first and append after, so that no test waits to learn where the last one wrote.
+        n_blocks = min(opened_end - opened, 64)
+        for i in range(n_blocks):
+            block = cells + BLOCK * opened[i]
+            for axis in range(dims):
+                gap = abs_quad(load_quad(block + 4 * axis) - middle[axis])
+                gap = positive_part(gap - half[axis])
+                square = square + gap * gap if axis else gap * gap
+            radius = load_quad(block + RADIUS)
+            felt = quad_less(splat_quad(0), load_quad(block + CHARGE))
+            if has_horizon:
+                reach = radius + horizon
+                felt &= quad_less(square, reach * reach)
+            too_large = quad_less(opening * square + grain, radius * radius)
+            to_open[i], to_list[i] = felt & too_large, felt & ~too_large
+        for i in range(n_blocks):
+            index = opened[i]
+            opened_end = append_lanes(opened_end, 4 * index + 1, to_open[i])
+            listed_end = append_lanes(listed_end, BLOCK * index, to_list[i])
+        opened += n_blocks
+    listed_end[0] = 0  # The sum reads one cell ahead.
     return listed_end - listed
+
+
+cdef inline vec weigh_cell(
+    LowSpace* space, Kernel* kernel, const float* cell, const vec* here, float dof
+) noexcept nogil:
+    """Give w for the Gaussian, and the slope for Student's kernels."""
+    cdef int axis, dims = 2 if LowSpace is Plane else 3
+    cdef vec gap, square = splat(cell[BLUR]) if Kernel is Cauchy else splat(0)
+    for axis in range(dims):
+        gap = here[axis] - splat(cell[4 * axis])
+        square = muladd(gap, gap, square)
+    if Kernel is Cauchy:
+        return splat(1) / square
+    elif Kernel is Student:
+        return splat(1) / muladd(square, splat(1 / dof), splat(cell[BLUR]))
+    else:
+        return decay(splat(-cell[BLUR]) * square)
 
 
 cdef void repel_group(
@@ -164,34 +191,32 @@ cdef void repel_group(
     cdef vec here[2][3]
     cdef vec forces[2][3]
     cdef vec densities[2]
-    cdef vec gaps[3]
-    cdef vec square, push, slope, dof = splat(s.dof), per_dof = splat(1 / s.dof)
+    cdef vec ahead[2]
+    cdef vec gap, push, slope
+    cdef float dof = s.dof
     for part in range(GROUP // (2 * LANES)):
         for side in range(2):
             densities[side] = splat(0)
             for axis in range(dims):
                 here[side][axis] = load(targets + GROUP * axis + LANES * (2 * part + side))
                 forces[side][axis] = splat(0)
+            ahead[side] = weigh_cell(space, kernel, cells + listed[0], here[side], dof)
         for entry in range(n_listed):
             cell = cells + listed[entry]
             for side in range(2):
-                square = splat(cell[BLUR]) if Kernel is Cauchy else splat(0)
-                for axis in range(dims):
-                    gaps[axis] = here[side][axis] - splat(cell[4 * axis])
-                    square = muladd(gaps[axis], gaps[axis], square)
-                if Kernel is Cauchy:
-                    push = slope = splat(1) / square
-                elif Kernel is Student:
-                    slope = splat(1) / muladd(square, per_dof, splat(cell[BLUR]))
-                    push = decay(dof * vlog(slope))
-                else:
+                # The next cell's division starts now, so that its latency is hidden.
+                push = slope = ahead[side]
+                ahead[side] = weigh_cell(space, kernel, cells + listed[entry + 1], here[side], dof)
+                if Kernel is Student:
+                    push = decay(splat(dof) * vlog(slope))
+                elif Kernel is Gaussian:
                     slope = splat(cell[BLUR])
-                    push = decay(-slope * square)
                 push = push * splat(cell[STRENGTH])
                 densities[side] = densities[side] + push
                 push = push * slope
                 for axis in range(dims):
-                    forces[side][axis] = muladd(push, gaps[axis], forces[side][axis])
+                    gap = here[side][axis] - splat(cell[4 * axis])
+                    forces[side][axis] = muladd(push, gap, forces[side][axis])
         for side in range(2):
             store(sums + GROUP * 3 + LANES * (2 * part + side), densities[side])
             for axis in range(dims):
