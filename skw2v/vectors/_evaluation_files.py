@@ -2,7 +2,6 @@
 
 import csv
 import math
-import re
 from collections.abc import Iterator
 
 from skw2v.vectors._streams import FilePath, reading
@@ -12,12 +11,17 @@ DELIMITERS = ("\t", ";", ",", " ")
 
 
 def read_analogies(path: FilePath, encoding: str) -> dict[str, list[Question]]:
-    """Give each section's questions, of four words each. Those before any heading are in ""."""
+    """Give each section's questions, of four words each. With no heading, all are in ""."""
     sections: dict[str, list[Question]] = {}
     section = ""
     for number, line in _lines(path, encoding):
-        words = tuple(re.split("[ \t]+", line))
+        words = tuple(filter(None, line.replace("\t", " ").split(" ")))
         if words[0] == ":" or (line.startswith(":") and len(words) == 1):
+            if not section and sections:  # A title of four words would pass for a question.
+                raise ValueError(
+                    f"{path}, line {number}: this heading follows {' '.join(sections[''][0])!r}, "
+                    "which has none. Give that line a heading, or start it with '#'."
+                )
             section = line[1:].strip()
         elif len(words) == 4:
             sections.setdefault(section, []).append(words)
@@ -38,23 +42,23 @@ def read_pairs(
     if delimiter is not None and not (isinstance(delimiter, str) and len(delimiter) == 1):
         raise ValueError(f"delimiter must be one character or None; got {delimiter!r}.")
     pairs = []
-    may_be_header = True
     for number, line in _lines(path, encoding):
         # A spreadsheet quotes comments, and saves an empty row as its delimiters.
         if line.startswith('"#') or not line.strip(',;" \t'):
             continue
-        delimiter = delimiter or next((d for d in DELIMITERS if len(_fields(line, d)) == 3), None)
-        fields = _fields(line, delimiter or "\t")
-        rating = _rating(fields[2]) if len(fields) == 3 and all(fields) else None
-        if rating is not None and math.isfinite(rating):
+        choices = DELIMITERS if delimiter is None else (delimiter,)
+        used = next((choice for choice in choices if len(_fields(line, choice)) == 3), choices[0])
+        fields = _fields(line, used)
+        rating = _rating(fields[2]) if len(fields) == 3 and all(fields) else math.nan
+        if math.isfinite(rating):
             pairs.append((fields[0], fields[1], rating))
-        elif not (may_be_header and rating is None and len(fields) == 3 and _is_name(fields[2])):
+            delimiter = used
+        elif pairs or not _names_columns(fields):
             parted = "a tab, semicolon, comma or space" if delimiter is None else repr(delimiter)
             raise ValueError(
                 f"{path}, line {number}: expected two words and a rating, parted by {parted}; "
-                f"got {line[:80]!r}. A comment must start with '#'."
+                f"got {line[:80]!r}. If it is a title or a comment, start it with '#'."
             )
-        may_be_header = False
     if not pairs:
         raise ValueError(f"{path} holds no word pairs.")
     return pairs
@@ -65,7 +69,7 @@ def _lines(path: FilePath, encoding: str) -> Iterator[tuple[int, str]]:
     with reading(path, "rt", encoding=encoding) as file:
         try:
             for number, raw in enumerate(file, 1):
-                line = raw.strip(" \t\n")
+                line = raw.removeprefix("\ufeff").strip(" \t\n")
                 if line and not line.startswith("#"):
                     yield number, line
         except UnicodeError as error:
@@ -83,12 +87,16 @@ def _fields(line: str, delimiter: str) -> list[str]:
     return fields
 
 
-def _rating(field: str) -> float | None:
+def _rating(field: str) -> float:
     try:
         return float(field.replace(",", "."))  # Ratings are small, so a comma is a decimal one.
     except ValueError:
-        return None
+        return math.nan
 
 
-def _is_name(field: str) -> bool:
-    return field[:1].isalpha()
+def _names_columns(fields: list[str]) -> bool:
+    """Tell "Word 1, Word 2, Score" from a first pair whose rating is missing."""
+    if len(fields) != 3:
+        return False
+    first, second = fields[0].lower(), fields[1].lower()
+    return first[:-1] == second[:-1] and first[-1:] + second[-1:] in ("12", "ab")

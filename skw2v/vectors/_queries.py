@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable
+from itertools import accumulate
 from numbers import Real
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from skw2v._runtime.threads import spans
 from skw2v._runtime.validation import check_integer, check_n_jobs
 from skw2v.vectors._search import nearest_rows
 from skw2v.vectors._table import VectorTable, Word, is_word, listed, unit
@@ -19,6 +21,7 @@ Ranking = list[tuple[Word, float]]
 
 # Keeps 3CosMul finite where a negative term is exactly opposite a word. The value is gensim's.
 COSMUL_EPSILON = 1e-6
+BLOCK_QUERIES = 512
 
 
 class Term(NamedTuple):
@@ -107,11 +110,14 @@ class Queries(VectorTable):
         if weights.shape != (len(keys),):
             raise ValueError(f"weights must have shape ({len(keys)},); got {weights.shape}.")
         terms = [
-            self._term(key, weight, norm=pre_normalize)
+            self._term(key, weight)
             for key, weight in zip(keys, weights, strict=True)
             if not (ignore_missing and is_word(key) and key not in self)
         ]
-        mean = self._weighted_sum(terms) / (sum(abs(term.weight) for term in terms) or 1)
+        total = sum(abs(term.weight) for term in terms)
+        if not total:
+            return np.zeros(self.vector_size, np.float32)
+        mean = _weighted(terms, pre_normalize).sum(axis=0) / total
         return unit(mean) if post_normalize else mean.astype(np.float32)
 
     @overload
@@ -168,8 +174,8 @@ class Queries(VectorTable):
         >>> wv.most_similar(["king", "woman"], ["man"], topn=1)
         [('queen', 0.92...)]
         """
-        terms = self._terms(positive, 1) + self._terms(negative, -1)
-        cosines = self._cosines(self._direction(terms), restrict_vocab)
+        terms = self._query(positive, negative)
+        cosines = self._cosines(self._directions([terms])[0], restrict_vocab)
         return self._ranking(cosines, terms, topn)
 
     def most_similar_batch(
@@ -214,12 +220,11 @@ class Queries(VectorTable):
         below = [None] * len(above) if negative is None else listed(negative, "negative")
         if len(above) != len(below):
             raise ValueError(f"positive has {len(above)} queries, but negative has {len(below)}.")
-        directions = np.empty((len(above), self.vector_size), np.float32)
-        asked = []
-        for index, (added, subtracted) in enumerate(zip(above, below, strict=True)):
-            terms = self._terms(added, 1) + self._terms(subtracted, -1)
-            directions[index] = self._direction(terms)
-            asked.append({term.row for term in terms})
+        queries = list(map(self._query, above, below))
+        directions = np.empty((len(queries), self.vector_size), np.float32)
+        for start, stop in spans(len(queries), BLOCK_QUERIES):
+            directions[start:stop] = self._directions(queries[start:stop])
+        asked = [{term.row for term in terms} for terms in queries]
         k = min(topn + max(map(len, asked), default=0), len(lengths))
         rows, cosines = nearest_rows(np.asarray(self._vectors), lengths, directions, k, n_jobs)
         return [self._named(*found, topn) for found in zip(rows, cosines, asked, strict=True)]
@@ -245,7 +250,8 @@ class Queries(VectorTable):
         def product(terms: list[Term]) -> NDArray[np.float32]:
             result = np.ones(self._n_searched(restrict_vocab), np.float32)
             for term in terms:
-                result *= (1 + self._cosines(term.vector, restrict_vocab)) / 2
+                vector = term.vector if term.row is None else unit(term.vector)
+                result *= (1 + self._cosines(vector, restrict_vocab)) / 2
             return result
 
         scores = product(above) / (product(below) + np.float32(COSMUL_EPSILON))
@@ -327,16 +333,16 @@ class Queries(VectorTable):
         found = zip(rows.tolist(), scores.tolist(), strict=True)
         return [(self._words[row], score) for row, score in found if row not in asked][:topn]
 
-    def _direction(self, terms: list[Term]) -> NDArray[np.float32]:
+    def _query(self, positive: Terms, negative: Terms) -> list[Term]:
+        terms = self._terms(positive, 1) + self._terms(negative, -1)
         if not terms:
             raise ValueError("The query is empty; give a word or a vector in positive or negative.")
-        return unit(self._weighted_sum(terms))
+        return terms
 
-    def _weighted_sum(self, terms: list[Term]) -> NDArray[np.float64]:
-        total = np.zeros(self.vector_size)
-        for term in terms:
-            total += term.weight * term.vector.astype(np.float64)
-        return total
+    def _directions(self, queries: list[list[Term]]) -> NDArray[np.float32]:
+        weighted = _weighted([term for terms in queries for term in terms])
+        starts = [0, *accumulate(map(len, queries[:-1]))]
+        return unit(np.add.reduceat(weighted, starts))
 
     def _terms(self, given: Any, weight: float) -> list[Term]:
         if given is None:
@@ -348,7 +354,7 @@ class Queries(VectorTable):
             self._term(*item) if _is_weighted(item) else self._term(item, weight) for item in given
         ]
 
-    def _term(self, item: Any, weight: float, norm: bool = True) -> Term:
+    def _term(self, item: Any, weight: float) -> Term:
         if not math.isfinite(weight):
             raise ValueError(f"A weight must be finite; got {weight} for {item!r}.")
         if isinstance(item, np.ndarray):
@@ -357,7 +363,8 @@ class Queries(VectorTable):
             raise TypeError(
                 f"Expected a word (a string or an integer) or a NumPy vector; got {item!r}."
             )
-        return Term(self.get_vector(item, norm), float(weight), self.get_index(item))
+        row = self.get_index(item)
+        return Term(self._vectors[row], float(weight), row)
 
     def _vector(self, given: ArrayLike) -> NDArray[np.float32]:
         with np.errstate(over="ignore"):
@@ -367,6 +374,15 @@ class Queries(VectorTable):
         if not np.isfinite(vector).all():
             raise ValueError("The vector holds NaN or infinity, or is too large for float32.")
         return vector
+
+
+def _weighted(terms: list[Term], unit_words: bool = True) -> NDArray[np.float64]:
+    """Give a row for each term: its vector times its weight, a word's scaled to length 1 first."""
+    rows = np.array([term.vector for term in terms], np.float64)
+    if unit_words:
+        is_word_term = [term.row is not None for term in terms]
+        rows[is_word_term] = unit(rows[is_word_term])
+    return rows * np.array([term.weight for term in terms])[:, None]
 
 
 def _cosine(first: NDArray, second: NDArray) -> float:

@@ -25,6 +25,16 @@ MAX_WIDTH = MAX_ROW_BYTES // 64
 HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})\s*")
 NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 FIELD = re.compile(rb"[^ \t\r\n]+")
+NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f\x80-\xff]")
+#: How the other files that hold word vectors start, and what to do with each.
+OTHER_FORMATS = {
+    MAGIC: "was written by `save`; open it with WordVectors.load.",
+    b"\xba\x16O/": "is a fastText model; load the .vec file that comes with it.",
+    b"PK\x03\x04": "is a zip archive; unpack it first.",
+} | dict.fromkeys(
+    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
+    "is a pickle, which is never opened. If gensim saved it, use gensim's save_word2vec_format.",
+)
 
 
 def read_word2vec(
@@ -62,6 +72,12 @@ def read_word2vec(
             f"{reader.first_repeat}. Each word keeps its first vector.",
             stacklevel=3,
         )
+    if no_header and _are_coordinates(reader.words):
+        warnings.warn(
+            f"Every word of {path} is a number, like {next(iter(reader.words))!r}. If the file "
+            "has no column of words, use WordVectors(words, numpy.loadtxt(path)).",
+            stacklevel=3,
+        )
     table = np.frombuffer(reader.numbers, np.float32).reshape(len(reader.words), reader.width)
     return reader.words, table
 
@@ -81,6 +97,7 @@ class _Reader:
         self.width = self.n_rows = self.n_repeats = 0
         self.first_repeat = ""
         self.looks_headed = False  # Told that there is no header, but the first line could be one.
+        self.may_be_binary = False
         self.words: dict[Word, int] = {}  # Each word's row.
         self.numbers = bytearray()  # It grows in place, so the table is never held twice.
 
@@ -133,12 +150,19 @@ class _Reader:
     def start(self, no_header: bool) -> int | None:
         """Find the width, and give the number of words that the header promises."""
         line = self.first_line()
-        if line == MAGIC:
-            raise ValueError(f"{self.path} was written by `save`; open it with WordVectors.load.")
+        for signature, advice in OTHER_FORMATS.items():
+            if line.startswith(signature):
+                raise ValueError(f"{self.path} {advice}")
+        if re.search(rb"\d ?\r[^\r\n\0]", line):
+            raise self.error("lines end in a carriage return alone; convert them to LF or CRLF.")
         header = HEADER.fullmatch(line)
-        self.looks_headed = no_header and bool(header)
+        self.looks_headed, self.may_be_binary = no_header and bool(header), bool(header)
         if no_header:
             promised, self.width = None, len(FIELD.findall(line)) - 1
+            if not self.width:
+                raise self.error(
+                    f"expected a word and its numbers, parted by spaces; got {_show(line)}."
+                )
         elif header:
             promised, self.width = int(header[1]), int(header[2])
         else:
@@ -230,7 +254,10 @@ class _TextReader(_Reader):
             cause += " The first line looks like a header; leave out no_header=True."
         elif self.at_end:
             cause += " The file may be truncated."
-        if self.n_rows == 0 or re.search(rb"[\x00-\x08\x0e-\x1f\x80-\xff]", b"".join(fields)):
+        is_text = self.n_rows > 0 and not NOT_TEXT.search(b"".join(fields))
+        if bad and len(fields) > self.width and all(map(NUMBER.fullmatch, fields[-self.width :])):
+            cause += " In this format, a word cannot hold a space."
+        elif self.may_be_binary and not is_text:
             cause += " If the file is binary, pass binary=True."
         raise self.error(cause)
 
@@ -252,6 +279,12 @@ class _BinaryReader(_Reader):
 
     def keep(self, raw_words: list[bytes], positions: list[int], rows: NDArray) -> None:
         super().keep(raw_words, positions, rows.view("<f4").astype(np.float32, copy=False))
+
+
+def _are_coordinates(words: dict[Word, int]) -> bool:
+    """Tell a table's first column of numbers from words, and from the whole numbers of ids."""
+    all_numbers = all(NUMBER.fullmatch(str(word).encode("ascii", "replace")) for word in words)
+    return all_numbers and any("." in str(word) for word in words)
 
 
 def _show(raw: bytes) -> str:

@@ -1,7 +1,9 @@
 """Scoring word vectors on analogies and on rated pairs. Users' pickles name this module."""
 
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -93,8 +95,15 @@ class _Spellings:
 
     def rows(self, items: list[Question]) -> NDArray[np.int64]:
         """Give a row for each word of each item, and -1 for an unknown word."""
-        found = [[self._rows.get(self._fold(word), -1) for word in item] for item in items]
-        return np.array(found, np.int64)
+        words = list(chain.from_iterable(items))
+        rows = {word: self._row(word) for word in set(words)}
+        return np.array([rows[word] for word in words], np.int64).reshape(len(items), -1)
+
+    def _row(self, word: str) -> int:
+        row = self._rows.get(self._fold(word))
+        if row is None:  # Fitted words have composed accents, and some editors save them apart.
+            return self._rows.get(self._fold(unicodedata.normalize("NFC", word)), -1)
+        return row
 
 
 def score_analogies(

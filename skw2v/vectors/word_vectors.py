@@ -232,7 +232,7 @@ class WordVectors(Queries):
         ----------
         path : str or path-like
             Two words and a rating a line, as in WordSim-353. ``#`` starts a comment, and the
-            first row may name the columns.
+            first row may name the columns, as in ``Word 1,Word 2,Score``.
         restrict_vocab : int or None, default=300_000
         case_insensitive : bool, default=True
             Both as in `evaluate_analogies`.

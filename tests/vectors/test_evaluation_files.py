@@ -34,8 +34,8 @@ def write(tmp_path):
     ],
 )
 def test_files_as_editors_save_them(write, resave, name):
-    assert read_analogies(write(resave(ANALOGIES), name), "utf-8-sig") == SECTIONS
-    assert read_pairs(write(resave(RATED), name), None, "utf-8-sig") == PAIRS
+    assert read_analogies(write(resave(ANALOGIES), name), "utf-8") == SECTIONS
+    assert read_pairs(write(resave(RATED), name), None, "utf-8") == PAIRS
 
 
 @pytest.mark.parametrize(
@@ -58,9 +58,10 @@ def test_pairs_may_hold_spaces_and_quotation_marks(write):
 
 
 def test_questions_need_no_heading_and_a_heading_may_return(write):
-    path = write("a b c d\n:one\n:) b c d\n: two\n: one\ne\tf\tg\th\n")
+    assert read_analogies(write("a b c d\n"), "utf-8") == {"": [("a", "b", "c", "d")]}
+    path = write(":one\n:) b c d\n: two\n: one\ne\tf\tg\th\n")
     one = [(":)", "b", "c", "d"), ("e", "f", "g", "h")]
-    assert read_analogies(path, "utf-8") == {"": [("a", "b", "c", "d")], "one": one}
+    assert read_analogies(path, "utf-8") == {"one": one}
 
 
 def test_another_encoding_must_be_named(write):
@@ -71,7 +72,13 @@ def test_another_encoding_must_be_named(write):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [(ANALOGIES + "a b c\n", "line 5"), (RATED, "line 1"), (": a\n", "holds no")]
+    ("text", "cause"),
+    [
+        (ANALOGIES + "a b c\n", "line 5"),
+        ("Our own test set\n" + ANALOGIES, "line 2.*follows 'Our own test set'"),
+        (RATED, "line 1"),
+        (": a\n", "holds no"),
+    ],
 )
 def test_bad_analogies_are_refused(write, text, cause):
     with pytest.raises(ValueError, match=cause):
@@ -85,8 +92,9 @@ def test_bad_analogies_are_refused(write, text, cause):
         (RATED + "a\tb\thigh\n", "line 3"),
         (RATED + "a\t\t1\n", "line 3"),
         (RATED + "a\tb\t1\t2\n", "line 3"),
-        ("a\tb\tnan\n" + RATED, "line 1"),
-        ("a\tb\t1.2.3\n" + RATED, "line 1"),
+        (RATED + "a,b,1\n", "line 3"),
+        ("cat\tcar\tnan\n" + RATED, "line 1"),
+        ("cat\tcar\tn/a\n" + RATED, "line 1"),
         ("# nothing\n", "holds no"),
     ],
 )

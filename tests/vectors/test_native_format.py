@@ -2,6 +2,7 @@ import pickle
 import struct
 import tracemalloc
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -45,6 +46,14 @@ def test_version_1_is_read_and_written(tmp_path, mmap):
     assert_same(WordVectors.load(tmp_path / "old", mmap=mmap), WV)
     WV.save(tmp_path / "new")
     assert (tmp_path / "new").read_bytes() == version_1()
+
+
+@pytest.mark.parametrize("mmap", [False, True])
+def test_a_file_that_release_0_1_saved_still_opens(mmap):
+    """Never write this file again. A new version of the format gets a file of its own."""
+    words = ["the", "new york", "слово", "😀\n", "7", 7]
+    saved = WordVectors(words, np.arange(-9, 9).reshape(6, 3) / 7, [2**40, 5, 4, 3, 2, 0])
+    assert_same(WordVectors.load(Path(__file__).with_name("version_1.skw2v"), mmap=mmap), saved)
 
 
 @given(

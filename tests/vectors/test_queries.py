@@ -5,6 +5,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from skw2v import WordVectors
+from skw2v.vectors import _queries
 
 RANDOM = np.random.default_rng(0)
 WORDS = [f"w{row}" for row in range(300)]
@@ -82,7 +83,8 @@ def test_a_batch_gives_what_single_queries_give(options):
     assert_same(OURS.most_similar_batch(positive, negative, **options), singles)
 
 
-def test_a_batch_may_be_words_vectors_or_empty():
+def test_a_batch_may_be_words_vectors_or_empty(monkeypatch):
+    monkeypatch.setattr(_queries, "BLOCK_QUERIES", 70)
     assert_same(OURS.most_similar_batch(WORDS), [GENSIM.most_similar(word) for word in WORDS])
     assert_same(OURS.most_similar_batch(TABLE[:3]), [GENSIM.most_similar(v) for v in TABLE[:3]])
     assert OURS.most_similar_batch([]) == []

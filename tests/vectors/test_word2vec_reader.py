@@ -1,6 +1,7 @@
 import gzip
 import tracemalloc
 import warnings
+import zipfile
 
 import numpy as np
 import pytest
@@ -117,6 +118,14 @@ def test_a_word_listed_twice_keeps_its_first_vector(load):
         assert_holds(load(binary("aaa"), binary=True), ["a"], TABLE[:1])
 
 
+def test_a_table_with_no_column_of_words_warns(load):
+    with pytest.warns(UserWarning, match="Every word.*like '-0.5'"):
+        load("-0.5\t1\t2\n3\t4\t5\n", no_header=True)
+    with warnings.catch_warnings(action="error"):
+        assert load("7 1 2\n3 4 5\n", no_header=True).words == ("7", "3")
+        assert load("0.5 1 2\né 4 5\n", no_header=True).words == ("0.5", "é")
+
+
 @pytest.mark.parametrize("limit", [1, 2, 3, 10**30])
 def test_limit_gives_the_first_rows(load, limit):
     for content, options in [(TEXT, {}), (ROWS, {"no_header": True}), (binary(), {"binary": True})]:
@@ -149,7 +158,11 @@ def test_a_table_of_no_words(load):
         (binary(header=b"2 2\n"), {"binary": True}, "byte 32: the file goes on"),
         ("3 0\n" + ROWS, {}, "width must be"),
         ("-3 2\n" + ROWS, {}, "expected a header"),
-        ("the\nof\n", {"no_header": True}, "width must be"),
+        (ROWS.replace(" ", ","), {"no_header": True}, "line 1: expected a word and its numbers"),
+        ("a 1 n/a\n", {"no_header": True}, "line 1: 'n/a', after 'a', is not a finite number.$"),
+        (TEXT.replace("the", "the café"), {}, "line 2.*a word cannot hold a space.$"),
+        (TEXT.replace("\n", "\r"), {}, "carriage return"),
+        (ROWS.replace("\n", "\r"), {"no_header": True}, "carriage return"),
         (ROWS, {}, "no_header=True"),
         (TEXT, {"no_header": True}, "leave out no_header"),
         (binary(), {}, "binary=True"),
@@ -166,6 +179,17 @@ def test_a_table_of_no_words(load):
 def test_bad_files_are_refused_with_their_cause(load, content, options, cause):
     with pytest.raises(ValueError, match=cause):
         load(content, **options)
+
+
+@pytest.mark.parametrize("options", [{}, {"binary": True}, {"no_header": True}], ids=str)
+def test_other_files_of_vectors_are_named(tmp_path, options):
+    KeyedVectors(2).save(str(tmp_path / "pickle"))
+    with zipfile.ZipFile(tmp_path / "zip archive", "w") as archive:
+        archive.writestr("vectors.txt", TEXT)
+    (tmp_path / "fastText model").write_bytes(np.array([793712314, 12, 300], "<i4").tobytes())
+    for kind in ("pickle", "zip archive", "fastText model"):
+        with pytest.raises(ValueError, match=f"is a {kind}"):
+            WordVectors.load_word2vec_format(tmp_path / kind, **options)
 
 
 @pytest.mark.parametrize("header", [b"1000000000000 2\n", b"3 1000000\n", b"3 1000000000000\n"])
