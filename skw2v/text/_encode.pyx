@@ -1,91 +1,43 @@
 """Turns tokens into ids, numbered in order of first appearance, with no object per token.
 
 A token's key is its UTF-8 bytes or, for an integer, a byte that UTF-8 never uses and then the
-number. The keys lie end to end in one buffer, so a word seen once costs its bytes and about 35
+number. The keys lie end to end in one buffer, so a word seen once costs its bytes and about 45
 more.
 """
 
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.list cimport PyList_GET_ITEM
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
+from cpython.ref cimport PyObject
 from cython cimport final
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcmp, memcpy
 
 import unicodedata
 
 import numpy as np
 
 
+# These take bare pointers, since counting a reference would write to every token's cache line.
 cdef extern from "Python.h":
-    bint PyUnicode_IS_COMPACT_ASCII(object text)
-    void* PyUnicode_DATA(object text)
-    Py_ssize_t PyUnicode_GET_LENGTH(object text)
+    bint PyUnicode_Check(PyObject* value)
+    bint PyUnicode_IS_COMPACT_ASCII(PyObject* text)
+    void* PyUnicode_DATA(PyObject* text)
+    Py_ssize_t PyUnicode_GET_LENGTH(PyObject* text)
+
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void* address)
+    int lowest_bit "__builtin_ctzll"(uint64_t bits)
+
+include "token_index.pxi"
+include "word_edges.pxi"
 
 cdef enum:
     SMALL_INTEGER = 0xFF  # then 8 bytes, least significant first
     LARGE_INTEGER = 0xFE  # then decimal digits
 
-# What a character is to the tokeniser.
-cdef enum:
-    NOT_LOOKED_UP = 0
-    LETTER = 1  # or digit: starts or continues a word
-    MARK = 2  # continues a word
-    JOINER = 3  # stays only between two parts of a word
-    SEPARATOR = 4
-
-cdef uint8_t[0x110000] kinds
-
-
-cdef int look_up_kind(uint32_t code) except -1:
-    character = chr(code)
-    category = unicodedata.category(character)[0]
-    if category in "LN":
-        kinds[code] = LETTER
-    elif category == "M":
-        kinds[code] = MARK
-    else:
-        # The zero-width joiners are part of Persian and Indic spelling.
-        kinds[code] = JOINER if character in "'_\u200c\u200d" else SEPARATOR
-    return 0
-
-
-for _code in range(128):
-    look_up_kind(_code)
-
-
-cdef inline int next_kind(const uint8_t* text, Py_ssize_t* at) except -1:
-    """Classify the character at text[at], which must be whole UTF-8, and step past it."""
-    cdef uint32_t code = text[at[0]]
-    cdef int n_more, _
-    at[0] += 1
-    if code < 0x80:
-        return kinds[code]
-    n_more = 1 + (code >= 0xE0) + (code >= 0xF0)
-    code &= 0x3F >> n_more
-    for _ in range(n_more):
-        code = (code << 6) | (text[at[0]] & 0x3F)
-        at[0] += 1
-    if kinds[code] == NOT_LOOKED_UP:
-        look_up_kind(code)
-    return kinds[code]
-
-
-cdef inline uint32_t hash_of(const uint8_t* key, Py_ssize_t size) noexcept:
-    cdef uint64_t state = size
-    cdef Py_ssize_t i
-    for i in range(size):
-        state = (state + key[i]) * 0x9E3779B97F4A7C15ULL
-    return ((state ^ (state >> 32)) * 0xBF58476D1CE4E5B9ULL) >> 32
-
-
-cdef void* grown(void* buffer, int64_t* capacity, int64_t needed, size_t item) except NULL:
-    cdef int64_t wanted = max(needed, capacity[0] + capacity[0] // 2, 1024)
-    buffer = PyMem_Realloc(buffer, wanted * item)
-    if buffer == NULL:
-        raise MemoryError
-    capacity[0] = wanted
-    return buffer
+cdef object NUMPY_INTEGER = np.integer
 
 
 cdef object copied(const void* buffer, int64_t n, dtype):
@@ -96,9 +48,47 @@ cdef object copied(const void* buffer, int64_t n, dtype):
     return result
 
 
-cdef struct Slot:
-    uint32_t hash
-    int32_t number  # the token's id + 1, or 0 in an empty slot
+cdef inline uint8_t* put_utf8(uint8_t* out, uint32_t code) noexcept:
+    cdef int n_more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000), i
+    out[0] = (0xFF80 >> n_more) | (code >> 6 * n_more) if n_more else code
+    for i in range(n_more):
+        out[n_more - i] = 0x80 | (code >> 6 * i) & 0x3F
+    return out + 1 + n_more
+
+
+cdef inline Py_ssize_t longest_key(token) except -1:
+    """Bound the size of a token's key, or give 0 for an object that is no token."""
+    if isinstance(token, str):
+        return 4 * len(<str>token) + 1
+    if isinstance(token, int) and not isinstance(token, bool):
+        return 9 + int.bit_length(token) // 3 if is_large(token) else 9
+    return 21 if isinstance(token, NUMPY_INTEGER) and token.dtype.kind in "iu" else 0
+
+
+cdef inline bint is_large(token) except -1:
+    cdef int overflow
+    PyLong_AsLongLongAndOverflow(token, &overflow)
+    return overflow != 0
+
+
+cdef inline Py_ssize_t put_key(uint8_t* out, token) except -1:
+    """Write a token's key, and give its size."""
+    cdef uint8_t* end = out
+    cdef Py_UCS4 code
+    cdef int overflow, i
+    if isinstance(token, str):
+        for code in <str>token:
+            end = put_utf8(end, code)
+        return end - out
+    cdef uint64_t value = PyLong_AsLongLongAndOverflow(token, &overflow)
+    if overflow:
+        key = bytes([LARGE_INTEGER]) + b"%d" % token
+        memcpy(out, <const char*>key, len(key))
+        return len(key)
+    out[0] = SMALL_INTEGER
+    for i in range(8):
+        out[i + 1] = (value >> (8 * i)) & 0xFF
+    return 9
 
 
 @final
@@ -108,143 +98,124 @@ cdef class Encoder:
     It starts with the tokens keys[bounds[i]:bounds[i + 1]], which keep the ids i.
     """
 
-    cdef Slot* slots
-    cdef uint8_t* keys
-    cdef int64_t* bounds
+    cdef TokenIndex index
+    cdef uint8_t* scratch  # MARGIN bytes, then the keys of a group that are not ASCII strings
     cdef int32_t* ids
-    cdef int64_t n_slots, keys_capacity, bounds_capacity, ids_capacity
-    cdef readonly int64_t n_distinct, n_waiting
+    cdef int64_t scratch_capacity, ids_capacity, n_waiting
+    cdef readonly int64_t n_documents
 
     def __cinit__(self, const uint8_t[::1] keys, const int64_t[::1] bounds):
-        self.keys = <uint8_t*>grown(NULL, &self.keys_capacity, keys.shape[0], 1)
-        self.bounds = <int64_t*>grown(NULL, &self.bounds_capacity, bounds.shape[0], 8)
-        self.bounds[0] = 0
-        self.resize_slots(1024)
-        cdef const uint8_t* data = &keys[0] if keys.shape[0] else self.keys
-        cdef Py_ssize_t i
-        for i in range(bounds.shape[0] - 1):
-            self.id_of(data + bounds[i], bounds[i + 1] - bounds[i])
+        self.index = TokenIndex()
+        cdef const uint8_t[::1] padded = np.pad(keys, (MARGIN, 1))
+        cdef Key[GROUP] group
+        cdef Py_ssize_t first, i, n_keys
+        for first in range(0, bounds.shape[0] - 1, GROUP):
+            n_keys = min(<Py_ssize_t>GROUP, bounds.shape[0] - 1 - first)
+            for i in range(first, first + n_keys):
+                group[i - first] = Key(&padded[MARGIN + bounds[i]], bounds[i + 1] - bounds[i])
+            self.make_room()
+            self.index.look_up(group, n_keys, self.ids)
 
     def __dealloc__(self):
-        PyMem_Free(self.slots)
-        PyMem_Free(self.keys)
-        PyMem_Free(self.bounds)
+        PyMem_Free(self.scratch)
         PyMem_Free(self.ids)
 
-    cdef int resize_slots(self, int64_t n_slots) except -1:
-        cdef Slot* slots = <Slot*>PyMem_Calloc(n_slots, sizeof(Slot))
-        cdef int64_t i, at
-        if slots == NULL:
-            raise MemoryError
-        for i in range(self.n_slots):
-            if self.slots[i].number:
-                at = self.slots[i].hash & (n_slots - 1)
-                while slots[at].number:
-                    at = (at + 1) & (n_slots - 1)
-                slots[at] = self.slots[i]
-        PyMem_Free(self.slots)
-        self.slots, self.n_slots = slots, n_slots
-        return 0
+    @property
+    def n_distinct(self):
+        return self.index.size
 
-    cdef inline bint has_key(self, int32_t token, const uint8_t* key, Py_ssize_t size) noexcept:
-        cdef const uint8_t* known = self.keys + self.bounds[token]
-        cdef Py_ssize_t i
-        if self.bounds[token + 1] - self.bounds[token] != size:
-            return False
-        for i in range(size):
-            if known[i] != key[i]:
-                return False
-        return True
-
-    cdef inline int32_t id_of(self, const uint8_t* key, Py_ssize_t size) except -1:
-        cdef uint32_t hashed = hash_of(key, size)
-        cdef Slot* slot = &self.slots[hashed & (self.n_slots - 1)]
-        while slot.number:
-            if slot.hash == hashed and self.has_key(slot.number - 1, key, size):
-                return slot.number - 1
-            slot = &self.slots[(slot - self.slots + 1) & (self.n_slots - 1)]
-        return self.insert(slot, hashed, key, size)
-
-    cdef int32_t insert(
-        self, Slot* slot, uint32_t hashed, const uint8_t* key, Py_ssize_t size
-    ) except -1:
-        cdef int64_t token = self.n_distinct, start = self.bounds[token]
-        if token == INT32_MAX:
-            raise ValueError(f"The documents hold over {INT32_MAX:,} distinct tokens.")
-        if start + size > self.keys_capacity:
-            self.keys = <uint8_t*>grown(self.keys, &self.keys_capacity, start + size, 1)
-        if token + 2 > self.bounds_capacity:
-            self.bounds = <int64_t*>grown(self.bounds, &self.bounds_capacity, token + 2, 8)
-        memcpy(self.keys + start, key, size)
-        self.bounds[token + 1] = start + size
-        slot.hash, slot.number = hashed, token + 1
-        self.n_distinct += 1
-        if 4 * self.n_distinct > 3 * self.n_slots:
-            self.resize_slots(2 * self.n_slots)
-        return token
-
-    cdef inline int append(self, int32_t token) except -1:
-        if self.n_waiting == self.ids_capacity:
+    cdef inline int make_room(self) except -1:
+        """Prepare for a group of keys and an end mark."""
+        if self.n_waiting + GROUP + 1 > self.ids_capacity:
             self.ids = <int32_t*>grown(self.ids, &self.ids_capacity, 0, 4)
-        self.ids[self.n_waiting] = token
-        self.n_waiting += 1
-        if self.n_waiting & 0xFFFFF == 0:
-            PyErr_CheckSignals()
+        self.index.make_room()
+        return PyErr_CheckSignals()
+
+    cdef inline int add_group(self, const Key* group, int n_keys, bint is_last) except -1:
+        self.index.look_up(group, n_keys, self.ids + self.n_waiting)
+        self.ids[self.n_waiting + n_keys] = -1
+        self.n_waiting += n_keys + is_last
+        self.n_documents += is_last
         return 0
 
-    cdef int32_t id_of_object(self, token) except -1:
-        cdef bytes key
-        cdef uint8_t[9] packed
-        cdef uint64_t value
-        cdef int overflow, i
-        if isinstance(token, str):
-            key = str.encode(token, "utf-8", "surrogatepass")
-        elif isinstance(token, (int, np.integer)) and not isinstance(token, bool):
-            value = PyLong_AsLongLongAndOverflow(token, &overflow)
-            if not overflow:
-                packed[0] = SMALL_INTEGER
-                for i in range(8):
-                    packed[i + 1] = (value >> (8 * i)) & 0xFF
-                return self.id_of(packed, 9)
-            key = bytes([LARGE_INTEGER]) + str(int(token)).encode()
-        else:
-            raise TypeError(
-                f"has the token {token!r:.40} ({type(token).__name__}), "
-                "but a token must be a string or an integer"
-            )
-        return self.id_of(key, len(key))
+    cpdef add_tokens(self, list tokens):
+        """Add a document of tokens."""
+        cdef Key[GROUP] group
+        cdef Py_ssize_t done = 0
+        cdef int n_keys
+        cdef bint is_last = False
+        while not is_last:
+            self.make_room()
+            n_keys = self.gather(tokens, done, group)
+            done += n_keys
+            is_last = done >= len(tokens)
+            self.add_group(group, n_keys, is_last)
 
-    def add_tokens(self, list tokens):
-        """Add a document of tokens. A TypeError's text completes "Document 3 ..."."""
-        for token in tokens:
-            if type(token) is str and PyUnicode_IS_COMPACT_ASCII(token):
-                self.append(
-                    self.id_of(<uint8_t*>PyUnicode_DATA(token), PyUnicode_GET_LENGTH(token))
+    cdef int gather(self, list tokens, Py_ssize_t first, Key* group) except -1:
+        """Fill `group` from tokens[first:], as far as it and the scratch go, and give its size."""
+        cdef int n_keys = max(0, min(<Py_ssize_t>GROUP, len(tokens) - first)), i
+        cdef Py_ssize_t used = MARGIN, needed
+        cdef PyObject* token
+        for i in range(n_keys):
+            prefetch(PyList_GET_ITEM(tokens, first + i))
+        for i in range(n_keys):
+            token = PyList_GET_ITEM(tokens, first + i)
+            if PyUnicode_Check(token) and PyUnicode_IS_COMPACT_ASCII(token):
+                # The string's header is the key's margin.
+                group[i] = Key(<uint8_t*>PyUnicode_DATA(token), PyUnicode_GET_LENGTH(token))
+                continue
+            needed = longest_key(<object>token)
+            if not needed:
+                raise TypeError(
+                    f"Document {self.n_documents} has the token {<object>token!r:.40} "
+                    f"({type(<object>token).__name__}), but a token must be a string or an integer."
                 )
-            else:
-                self.append(self.id_of_object(token))
-        self.append(-1)
+            if used + needed > self.scratch_capacity:
+                if used > MARGIN:
+                    return i
+                needed += 64 * GROUP
+                self.scratch = <uint8_t*>grown(self.scratch, &self.scratch_capacity, needed, 1)
+            group[i] = Key(self.scratch + used, put_key(self.scratch + used, <object>token))
+            used += group[i].size
+        return n_keys
+
+    cdef int add_cut(self, text, Alphabet alphabet) except -1:
+        cdef bytes encoded = str.encode(text, "utf-8", "surrogatepass")
+        cdef const uint8_t* data = encoded  # The object's header is the first key's margin.
+        cdef Py_ssize_t[N_EDGES + 65] edges
+        cdef Key[GROUP] group
+        cdef Py_ssize_t at = 0
+        cdef int n_keys = GROUP, i
+        while n_keys == GROUP:
+            n_keys = alphabet.find_edges(data, at, len(encoded), edges) // 2
+            for i in range(n_keys):
+                at = edges[2 * i + 1]
+                group[i] = Key(data + edges[2 * i], at - edges[2 * i])
+            self.make_room()
+            self.add_group(group, n_keys, n_keys < GROUP)
+        return 0
 
     def add_text(self, text):
         """Add a document by cutting a normalised string into words."""
-        cdef bytes encoded = str.encode(text, "utf-8", "surrogatepass")
-        cdef const uint8_t* data = encoded
-        cdef Py_ssize_t size = len(encoded), at = 0, start, stop
-        cdef int kind
-        while at < size:
-            start = at
-            if next_kind(data, &at) != LETTER:
-                continue
-            stop = at
-            while at < size:
-                kind = next_kind(data, &at)
-                if kind == JOINER and at < size:
-                    kind = next_kind(data, &at)
-                if kind > MARK:
-                    break
-                stop = at
-            self.append(self.id_of(data + start, stop - start))
-        self.append(-1)
+        self.add_cut(text, WORDS)
+
+    def add_split(self, text):
+        """Add `text.split()` as a document."""
+        self.add_cut(text, NON_SPACES)
+
+    def add_documents(self, documents, add_other, int64_t n_ids):
+        """Add documents from an iterator until `n_ids` wait, and say whether it may have more.
+
+        Any but a list goes to `add_other`.
+        """
+        for document in documents:
+            if type(document) is list:
+                self.add_tokens(document)
+            else:
+                add_other(document)
+            if self.n_waiting >= n_ids:
+                return True
+        return False
 
     def take_ids(self):
         """Hand over the ids added since the last call."""
@@ -255,8 +226,8 @@ cdef class Encoder:
     def table(self):
         """Give (keys, bounds) for all tokens seen."""
         return (
-            copied(self.keys, self.bounds[self.n_distinct], np.uint8),
-            copied(self.bounds, self.n_distinct + 1, np.int64),
+            copied(self.index.keys, self.index.bounds[self.index.size], np.uint8),
+            copied(self.index.bounds, self.index.size + 1, np.int64),
         )
 
 

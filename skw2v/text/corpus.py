@@ -1,8 +1,8 @@
 """Documents read once and held as token ids, on disk if they are many."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
-from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from skw2v._runtime.progress import progress_bar
 from skw2v.text import _encode
-from skw2v.text.documents import Token, iterate_documents
+from skw2v.text.documents import Token, documents_of
+from skw2v.text.id_store import IdStore
+from skw2v.text.line_corpus import LineCorpus
 from skw2v.text.tokenizer import Tokenizer
 
 #: Follows each document's ids.
 END = -1
-#: Bytes of ids kept in memory. A larger corpus moves to a temporary file.
-MEMORY_BUDGET = 1 << 26
 #: A batch is the whole documents that first reach this many ids.
 BATCH_IDS = 1 << 20
 
@@ -61,26 +61,26 @@ class EncodedCorpus:
     def __init__(
         self, X: Any, tokenizer: Tokenizer, earlier: TokenTable | None = None, verbose: int = 0
     ) -> None:
-        self._file = SpooledTemporaryFile(MEMORY_BUDGET)  # noqa: SIM115  (closed by __exit__)
+        self._store = IdStore()
         self._batch_bounds = [0]
         self.n_documents = self.longest_document = 0
         self._earlier = earlier or TokenTable.empty()
         try:
             self._read(X, tokenizer, self._earlier, verbose)
         except BaseException:
-            self._file.close()
+            self._store.close()
             raise
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._file.close()
+        self._store.close()
 
     @property
     def n_ids(self) -> int:
         """The stream's length."""
-        return self._batch_bounds[-1]
+        return self._store.size
 
     @property
     def n_tokens(self) -> int:
@@ -88,21 +88,20 @@ class EncodedCorpus:
 
     def _read(self, X: Any, tokenizer: Tokenizer, earlier: TokenTable, verbose: int) -> None:
         encoder = _encode.Encoder(earlier.keys, earlier.bounds)
-        counts = earlier.counts.copy()
-        has_strings = False
+        add: Callable[[Any], None]
+        if type(X) is LineCorpus and X.pretokenized:
+            documents, add = X._lines(), encoder.add_split  # No word becomes an object.
+        else:
+            documents, add = iter(documents_of(X)), partial(tokenizer.feed, encoder)
+        counts, more = earlier.counts.copy(), True
         with progress_bar(verbose, "Reading", None, " tokens") as bar:
-            for document in iterate_documents(X):
-                has_strings = has_strings or isinstance(document, str)
-                tokenizer.feed(encoder, document, self.n_documents)
-                self.n_documents += 1
-                if encoder.n_waiting >= BATCH_IDS:
+            while more:
+                more = encoder.add_documents(documents, add, BATCH_IDS)
+                if encoder.n_documents > self.n_documents:
                     counts = self._store_batch(encoder, counts)
                     bar.update(self.n_tokens - bar.n)
-            if encoder.n_waiting:
-                counts = self._store_batch(encoder, counts)
-                bar.update(self.n_tokens - bar.n)
         self.table = TokenTable(*encoder.table(), counts[: encoder.n_distinct])
-        self.stop_words = tokenizer.stop_words(for_strings=has_strings)
+        self.stop_words = tokenizer.stop_words()
 
     def _store_batch(
         self, encoder: _encode.Encoder, counts: NDArray[np.int64]
@@ -111,16 +110,14 @@ class EncodedCorpus:
         if len(counts) < encoder.n_distinct:
             counts = np.pad(counts, (0, max(encoder.n_distinct - len(counts), len(counts) // 4)))
         self.longest_document = max(self.longest_document, _encode.count_ids(ids, counts))
-        self._file.write(ids.data)
-        self._batch_bounds.append(self.n_ids + len(ids))
+        self.n_documents = encoder.n_documents
+        self._store.append(ids)
+        self._batch_bounds.append(self.n_ids)
         return counts
 
     def read(self, start: int, stop: int) -> NDArray[np.int32]:
-        """Give a stretch of the stream."""
-        ids = np.empty(stop - start, np.int32)
-        self._file.seek(start * ids.itemsize)
-        self._file.readinto(ids.data)
-        return ids
+        """Give a stretch of the stream, which the caller must not change."""
+        return self._store.read(start, stop)
 
     def batches(self) -> Iterator[NDArray[np.int32]]:
         """Give the whole stream, in stretches of whole documents."""

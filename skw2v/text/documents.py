@@ -1,28 +1,27 @@
 """The one place where a text estimator's `X` is checked and turned into documents."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from skw2v.text.line_corpus import LineCorpus
+
 Token = str | int
-Document = str | list[Any]
 
 
-def iterate_documents(X: Any) -> Iterator[Document]:
-    """Give each document of `X` as a string or a list, reading `X` once."""
-    for position, document in enumerate(_rows(X)):
-        if isinstance(document, str) or type(document) is list:
-            yield document
-        elif is_ordered_collection(document):
-            yield document.tolist() if isinstance(document, np.ndarray) else list(document)
-        else:
-            raise TypeError(
-                f"Document {position} is {document!r:.40} ({type(document).__name__}), but a "
-                f"document must be a string or a list of tokens. {_advice(document)}"
-            )
+def as_token_list(document: Any, position: int) -> list[Any]:
+    """Give a document that is not a string as a list. `position` is for the error message."""
+    if not is_ordered_collection(document):
+        raise TypeError(
+            f"Document {position} is {document!r:.40} ({type(document).__name__}), but a "
+            f"document must be a string or a list of tokens. {_advice(document)}"
+        )
+    # tolist would turn dates into integers.
+    is_plain_array = isinstance(document, np.ndarray) and document.dtype.kind in "iuU"
+    return document.tolist() if is_plain_array else list(document)
 
 
 def is_ordered_collection(value: Any) -> bool:
@@ -42,7 +41,8 @@ def _advice(document: Any) -> str:
     return 'Replace missing documents with "", or drop them.'
 
 
-def _rows(X: Any) -> Iterable[Any]:
+def documents_of(X: Any) -> Iterable[Any]:
+    """Give what to iterate for the documents of `X`, without reading any."""
     if isinstance(X, str | bytes | os.PathLike):
         raise ValueError(
             f"X must be a collection of documents, but it is one {type(X).__name__}, {X!r:.40}. "
@@ -52,7 +52,8 @@ def _rows(X: Any) -> Iterable[Any]:
         raise TypeError(
             f"X must be an ordered collection of documents, such as a list; got {type(X).__name__}."
         )
-    if len(getattr(X, "shape", ())) < 2:
+    # A LineCorpus would read its file to give its shape.
+    if isinstance(X, LineCorpus) or len(getattr(X, "shape", ())) < 2:
         return X
     table = np.asarray(X)
     if table.ndim == 2 and table.dtype.kind in "iu":

@@ -87,14 +87,7 @@ class LineCorpus:
         return (len(self),)
 
     def __iter__(self) -> Iterator[str | list[str]]:
-        numbers = self._line_numbers
-        if numbers is None:
-            lines = self._file_lines()
-        elif np.all(numbers[1:] > numbers[:-1]):
-            lines = self._ascending_lines(numbers)
-        else:
-            lines = self._reordered_lines(numbers)
-        for line in lines:
+        for line in self._lines():
             yield line.split() if self.pretokenized else line.removesuffix("\n")
 
     def __getitem__(self, key: Any) -> Any:
@@ -109,6 +102,14 @@ class LineCorpus:
         view = copy.copy(self)
         view._line_numbers = chosen
         return view
+
+    def _lines(self) -> Iterator[str]:
+        numbers = self._line_numbers
+        if numbers is None:
+            return self._file_lines()
+        if np.all(numbers[1:] > numbers[:-1]):
+            return self._ascending_lines(numbers)
+        return self._reordered_lines(numbers)
 
     def _file_lines(self) -> Iterator[str]:
         advice = "If it is a text file, pass its encoding, such as encoding='cp1252' or 'utf-16'."

@@ -3,6 +3,7 @@ python_files += [
   'text/base.py',
   'text/corpus.py',
   'text/documents.py',
+  'text/id_store.py',
   'text/line_corpus.py',
   'text/pooler.py',
   'text/pooling.py',

@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from skw2v._runtime.validation import check_flag
 from skw2v.text._encode import Encoder
-from skw2v.text.documents import Document, Token, is_ordered_collection
+from skw2v.text.documents import Token, as_token_list, is_ordered_collection
 
 TokenizerFunction = Callable[[str], Iterable[Token]]
 StopWords = str | Collection[Token] | None
@@ -29,6 +29,7 @@ class Tokenizer:
         self._lowercase = lowercase
         self._function = function
         self._stop_words = _checked_stop_words(stop_words)
+        self._fed_strings = False
 
     def normalize(self, text: str) -> str:
         """Make one spelling of the ways to write a word."""
@@ -36,32 +37,31 @@ class Tokenizer:
             text = text.lower()
         return unicodedata.normalize("NFC", text).replace("’", "'")
 
-    def stop_words(self, *, for_strings: bool) -> frozenset[Token]:
-        """Give the tokens to drop. Strings were normalised, so their stop words must be too."""
-        if not for_strings:
+    def stop_words(self) -> frozenset[Token]:
+        """Give the tokens to drop. If strings were fed, their stop words are normalised too."""
+        if not self._fed_strings:
             return self._stop_words
         return self._stop_words | {
             self.normalize(word) for word in self._stop_words if isinstance(word, str)
         }
 
-    def feed(self, encoder: Encoder, document: Document, position: int) -> None:
-        """Add a document's tokens to `encoder`. `position` is for error messages."""
-        if isinstance(document, str):
-            text = self.normalize(document)
-            if self._function is None:
-                encoder.add_text(text)
-                return
-            tokens = self._function(text)
-            if not is_ordered_collection(tokens):
-                raise TypeError(
-                    f"tokenizer must return a list of tokens, but for document {position} it "
-                    f"returned {tokens!r:.40} ({type(tokens).__name__})."
-                )
-            document = list(tokens)
-        try:
-            encoder.add_tokens(document)
-        except TypeError as error:
-            raise TypeError(f"Document {position} {error}.") from None
+    def feed(self, encoder: Encoder, document: Any) -> None:
+        """Add a document's tokens to `encoder`."""
+        if not isinstance(document, str):
+            encoder.add_tokens(as_token_list(document, encoder.n_documents))
+            return
+        self._fed_strings = True
+        text = self.normalize(document)
+        if self._function is None:
+            encoder.add_text(text)
+            return
+        tokens = self._function(text)
+        if type(tokens) is not list and not is_ordered_collection(tokens):
+            raise TypeError(
+                f"tokenizer must return a list of tokens, but for document {encoder.n_documents} "
+                f"it returned {tokens!r:.40} ({type(tokens).__name__})."
+            )
+        encoder.add_tokens(tokens if type(tokens) is list else list(tokens))
 
 
 def _checked_stop_words(stop_words: Any) -> frozenset[Token]:

@@ -1,0 +1,90 @@
+# Finds where words start and stop in UTF-8 text.
+
+# What a character is to the tokeniser. The first two double as "inside a word".
+cdef enum:
+    SEPARATOR = 0
+    LETTER = 1  # or digit: starts or continues a word
+    MARK = 2  # continues a word
+    JOINER = 3  # stays only between two parts of a word
+    NOT_LOOKED_UP = 4
+
+cdef enum:
+    N_EDGES = 2 * GROUP  # found at a time
+
+
+@final
+cdef class Alphabet:
+    """The kind of each character, asked of `classify` when the character is first met."""
+
+    cdef uint8_t* kinds  # XOR NOT_LOOKED_UP, so that untouched pages cost no memory
+    cdef object classify
+
+    def __cinit__(self, classify):
+        self.classify = classify
+        self.kinds = <uint8_t*>PyMem_Calloc(0x110000, 1)
+        if self.kinds == NULL:
+            raise MemoryError
+        for code in range(0x80):
+            self.kinds[code] = classify(chr(code)) ^ NOT_LOOKED_UP
+
+    def __dealloc__(self):
+        PyMem_Free(self.kinds)
+
+    cdef inline int next_kind(self, const uint8_t* text, Py_ssize_t* at) except -1:
+        """Classify the character at text[at], which must be whole UTF-8, and step past it."""
+        cdef uint32_t code = text[at[0]]
+        cdef int n_more, _
+        at[0] += 1
+        if code >= 0x80:
+            n_more = 1 + (code >= 0xE0) + (code >= 0xF0)
+            code &= 0x3F >> n_more
+            for _ in range(n_more):
+                code = (code << 6) | (text[at[0]] & 0x3F)
+                at[0] += 1
+            if not self.kinds[code]:
+                self.kinds[code] = self.classify(chr(code)) ^ NOT_LOOKED_UP
+        return self.kinds[code] ^ NOT_LOOKED_UP
+
+    cdef int find_edges(
+        self, const uint8_t* text, Py_ssize_t at, Py_ssize_t size, Py_ssize_t* edges
+    ) except -1:
+        """List the starts and stops of the words from text[at] on, and give their number.
+
+        `edges` needs room for N_EDGES + 65. A word's end is too irregular to predict, so edges
+        are gathered as bits, 64 bytes at a time, with no branch on them.
+        """
+        cdef int n_edges = 0, inside = 0, kind
+        cdef Py_ssize_t first, last, start, after
+        cdef uint64_t bits
+        while at < size and n_edges < N_EDGES:
+            first, last, bits = at, min(at + 64, size), 0
+            while at < last:
+                start = at
+                kind = self.next_kind(text, &at)
+                if kind > LETTER:
+                    after = at
+                    kind = inside and (
+                        kind == MARK or at < size and LETTER <= self.next_kind(text, &after) <= MARK
+                    )
+                bits |= <uint64_t>(kind ^ inside) << (start - first)
+                inside = kind
+            while bits:
+                edges[n_edges] = first + lowest_bit(bits)
+                bits &= bits - 1
+                n_edges += 1
+        edges[n_edges] = size
+        return min(n_edges + inside, N_EDGES)
+
+
+def _kind_in_words(character):
+    category = unicodedata.category(character)[0]
+    if category in "LN":
+        return LETTER
+    if category == "M":
+        return MARK
+    # The zero-width joiners are part of Persian and Indic spelling.
+    return JOINER if character in "'_\u200c\u200d" else SEPARATOR
+
+
+cdef Alphabet WORDS = Alphabet(_kind_in_words)
+cdef Alphabet NON_SPACES = Alphabet(lambda character: SEPARATOR if character.isspace() else LETTER)

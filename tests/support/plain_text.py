@@ -1,0 +1,35 @@
+"""Plain Python twins of the text layer, and a way to see what it read."""
+
+import re
+import unicodedata
+
+from skw2v.text.corpus import END, EncodedCorpus
+from skw2v.text.tokenizer import Tokenizer
+
+
+def plain_words(text, lowercase=True):
+    """The built-in tokeniser, as a pattern over each character's kind."""
+    text = unicodedata.normalize("NFC", text).replace("’", "'")
+    text = unicodedata.normalize("NFC", text.lower()) if lowercase else text
+    kinds = "".join("j" if c in "'_\u200c\u200d" else unicodedata.category(c)[0] for c in text)
+    return [text[slice(*word.span())] for word in re.finditer("[LN](j?[LNM])*", kinds)]
+
+
+def decoded(corpus):
+    """Decode an EncodedCorpus into token lists."""
+    ids = corpus.read(0, corpus.n_ids)
+    tokens = iter(corpus.table.tokens(ids[ids != END]))
+    documents = [[]]
+    for token_id in ids:
+        if token_id == END:
+            documents.append([])
+        else:
+            documents[-1].append(next(tokens))
+    assert documents.pop() == []
+    return documents
+
+
+def tokens_read(X, **tokenizer_options):
+    """The token lists that an estimator reads from X, before its vocabulary applies."""
+    with EncodedCorpus(X, Tokenizer(**tokenizer_options)) as corpus:
+        return decoded(corpus)
