@@ -10,7 +10,9 @@ python_files += [
 compiled += ['_count_pairs.pyx']
 
 subdir('_runtime')
+subdir('cli')
 subdir('metrics')
+subdir('plot')
 subdir('sne')
 subdir('text')
 subdir('vectors')

@@ -1,0 +1,143 @@
+"""`skw2v demo`: the whole product on one corpus, in under a minute."""
+
+import argparse
+import io
+import itertools
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from skw2v import SNE, LineCorpus, Word2VecTransformer, WordVectors
+from skw2v.cli import _demo_searches, _options
+from skw2v.cli._docstrings import installed_paragraphs
+from skw2v.cli._pictures import MAX_LABELS, save_picture, word_clusters
+from skw2v.plot import EmbeddingDisplay
+from skw2v.plot._extra import require
+
+#: About 20 million words of English, which train in half a minute on two cores.
+MAX_CHARACTERS = 120_000_000
+MIN_TOKENS = 200
+MIN_WORDS = 12
+N_EXAMPLES = 8
+N_NEAREST = 6
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "corpus",
+        nargs="?",
+        metavar="CORPUS",
+        help="a text file with a document a line; may end in .gz, .bz2 or .xz (default: the "
+        "docstrings of Python, NumPy, SciPy and scikit-learn)",
+    )
+    _options.add_encoding(parser)
+    _options.add_run_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Learn word vectors, run two small searches, and draw word-map.png in the current folder."""
+    require("matplotlib")
+    _check_folder()
+    settings = _options.run_parameters(arguments)
+    if arguments.corpus is None:
+        print("Reading the docstrings of Python, NumPy, SciPy and scikit-learn.")
+        documents = installed_paragraphs()
+    else:
+        documents = read_start(LineCorpus(arguments.corpus, encoding=arguments.encoding))
+    words = _learn(documents, settings)
+
+    # A small corpus knows only its commonest words well.
+    n_mapped = min(MAX_LABELS, max(100, len(words) // 3))
+    common = WordVectors(words.words[:n_mapped], words.vectors[:n_mapped])
+    print("\nNearest words")
+    examples = pick_examples(common)
+    for word in examples:
+        nearest = words.most_similar(word, topn=N_NEAREST, restrict_vocab=2 * n_mapped)
+        print(f"  {word:<{max(map(len, examples))}}  {', '.join(str(w) for w, _ in nearest)}")
+
+    quiet = {**settings, "verbose": 0}
+    _demo_searches.search_word2vec(documents, Word2VecTransformer(50, min_count=2, **quiet))
+    sne = _demo_searches.search_maps(common.vectors, SNE(metric="cosine", **quiet))
+
+    display = EmbeddingDisplay(
+        sne.embedding_, classes=word_clusters(common.vectors), labels=np.array(common.words)
+    )
+    title = f"The {len(common):,} commonest words, coloured by clusters of their vectors"
+    picture = io.BytesIO()
+    save_picture(display, picture, "png", title, legend=False)
+    print(f"\nWrote the best map to {_write_new_file(picture.getvalue())}")
+
+
+def read_start(lines: Iterable, limit: int = MAX_CHARACTERS) -> list[str]:
+    """List the lines that are not blank, up to `limit` characters, and say so if more follow."""
+    documents, room = [], limit
+    for line in filter(str.strip, lines):
+        documents.append(line[:room])
+        room -= len(line)
+        if room < 0:
+            print(f"Using the first {limit:,} characters; `skw2v train` reads a whole corpus.")
+            break
+    return documents
+
+
+def pick_examples(words: WordVectors) -> list[str]:
+    """Choose words that have close neighbours, each from another part of the vocabulary."""
+    # The very commonest words are grammar, and all vectors share a direction with them.
+    skipped = len(words) // 20
+    directions = normalize(words.vectors[skipped:])
+    directions = normalize(directions - directions.mean(axis=0))
+    cosines = directions @ directions.T
+    nearest = np.argsort(-cosines, axis=1, kind="stable")[:, : N_NEAREST + 1]
+    closeness = np.take_along_axis(cosines, nearest, axis=1).mean(axis=1)
+    chosen: list[str] = []
+    is_covered = np.zeros(len(directions), bool)
+    for row in np.argsort(-closeness, kind="stable"):
+        if len(chosen) < N_EXAMPLES and not is_covered[nearest[row]].any():
+            chosen.append(str(words.words[skipped + row]))
+            is_covered[nearest[nearest[row]]] = True
+    return chosen
+
+
+def _learn(documents: list[str], settings: dict) -> WordVectors:
+    advice = "It needs a few pages of text, with spaces between the words."
+    start = itertools.islice(documents, MIN_TOKENS)
+    if sum(len(text.split(maxsplit=MIN_TOKENS)) for text in start) < MIN_TOKENS:
+        raise ValueError(f"The corpus has under {MIN_TOKENS} words, too few for the demo. {advice}")
+    min_count = 5 if sum(map(len, documents)) > 100_000 else 2
+    model = Word2VecTransformer(min_count=min_count, **settings).fit(documents)
+    words = model.word_vectors_
+    if len(words) < MIN_WORDS:
+        raise ValueError(
+            f"Only {len(words)} words occur {min_count} times or more, too few for the demo. "
+            f"{advice}"
+        )
+    print(
+        f"Learned vectors for {len(words):,} words from {np.asarray(words.counts).sum():,} tokens, "
+        f"in {model.epochs_} epochs."
+    )
+    return words
+
+
+def _check_folder() -> None:
+    try:
+        tempfile.TemporaryFile(dir=".").close()
+    except OSError as error:
+        raise ValueError(
+            f"The demo cannot write its map to the current folder ({error.strerror}). "
+            "Run it from another."
+        ) from None
+
+
+def _write_new_file(picture: bytes) -> Path:
+    """Write word-map.png, or word-map-2.png and so on if the name is taken."""
+    path, numbers = Path("word-map.png"), itertools.count(2)
+    while True:
+        try:
+            with path.open("xb") as file:
+                file.write(picture)
+            return path
+        except FileExistsError:
+            path = Path(f"word-map-{next(numbers)}.png")

@@ -1,0 +1,70 @@
+"""Choosing a subcommand, and turning its errors and warnings into single lines."""
+
+import argparse
+import io
+import os
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import NoReturn
+
+from tqdm import tqdm
+
+from skw2v.cli import _demo
+
+#: Each module has `add_arguments(parser)` and `run(arguments)`, whose docstring is its help.
+COMMANDS = {"demo": _demo}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"skw2v: error: {message} (see {self.prog} --help)\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line, and give its exit status."""
+    parser = _Parser(prog="skw2v", description="Word vectors from text, and maps of vectors.")
+    parser.add_argument("--version", action="version", version=f"skw2v {version('skw2v')}")
+    commands = parser.add_subparsers(dest="command", required=True, title="commands")
+    for name, module in COMMANDS.items():
+        summary = module.run.__doc__
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        module.add_arguments(command)
+    arguments = parser.parse_args(argv)
+    flags = re.findall(r"--([\w-]+)", commands.choices[arguments.command].format_help())
+
+    def report(kind: str, message: object) -> None:
+        tqdm.write(f"skw2v: {kind}: {_one_line(message, flags)}", file=sys.stderr)
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: report("warning", message)
+        try:
+            COMMANDS[arguments.command].run(arguments)
+        except KeyboardInterrupt:
+            report("error", "Interrupted.")
+            return 130
+        except BrokenPipeError:  # The reader has had enough, as `head` does.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
+        except (ImportError, KeyError, MemoryError, OSError, ValueError) as error:
+            report("error", error)
+            return 1
+    return 0
+
+
+def _one_line(message: object, flags: list[str]) -> str:
+    """Reword a message for the shell, where the parameter `min_count` is `--min-count`."""
+    if isinstance(message, OSError) and message.filename:
+        return f"{message.filename}: {message.strerror}."
+    text = " ".join(str(message).split()) or type(message).__name__
+    for flag in flags:
+        name = flag.replace("-", "_")
+        text = re.sub(rf"(?<!\S){name}(=True|=(?=[ .,])|(?= must ))", f"--{flag}", text)
+        text = re.sub(rf"(?<!\S){name}=", f"--{flag} ", text)
+        if "_" in name:
+            text = re.sub(rf"(?<!\S){name}(?=[.,]?( |$))", f"--{flag}", text)
+    return text

@@ -1,0 +1,35 @@
+"""Maps as image files, drawn with no window."""
+
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.preprocessing import normalize
+
+from skw2v.plot import EmbeddingDisplay
+from skw2v.plot._extra import require
+
+MAX_LABELS = 1_000
+
+
+def save_picture(
+    display: EmbeddingDisplay, file: IO[bytes], kind: str, title: str, *, legend: bool = True
+) -> None:
+    """Draw the map on a page that grows with the number of its labels."""
+    n_labels = 0 if display.labels is None else len(display.labels)
+    max_labels = MAX_LABELS if n_labels <= 5 * MAX_LABELS else MAX_LABELS // 5
+    side = max(8, 0.5 * min(n_labels, max_labels) ** 0.5)
+    figure = require("matplotlib.figure").Figure((side, 0.85 * side), layout="constrained")
+    ax = figure.add_subplot(projection="3d" if display.embedding.shape[1] == 3 else None)
+    ax.margins(0.04)
+    dots = {"s": 8} if 0 < n_labels <= MAX_LABELS else {}
+    display.plot(ax, max_labels=max_labels, font_size=8.5, legend=legend, **dots)
+    ax.set_title(title, parse_math=False)
+    figure.savefig(file, format=kind, dpi=130)
+
+
+def word_clusters(vectors: NDArray) -> NDArray:
+    """Group words by their vectors, so that colours check the map and don't just repeat it."""
+    n_clusters = np.clip(len(vectors) // 15, 2, 20)
+    return AgglomerativeClustering(n_clusters).fit_predict(normalize(vectors))

@@ -1,0 +1,15 @@
+"""The packages of the `plot` extra, which are imported only on use."""
+
+from importlib import import_module
+from typing import Any
+
+
+def require(module: str) -> Any:
+    """Import a module of the extra, or say how to get it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f"This needs {module.partition('.')[0]}, which comes with the extra skw2v[plot] "
+            f'({error}). In skw2v\'s source folder, run: pip install ".[plot]"'
+        ) from error

@@ -1,0 +1,90 @@
+"""A matplotlib artist for labels that never overlap. Importing this imports matplotlib."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.collections import LineCollection
+from matplotlib.text import Text
+from matplotlib.transforms import IdentityTransform
+from mpl_toolkits.mplot3d.proj3d import proj_transform
+from numpy.typing import NDArray
+
+from skw2v.plot._placement import place_labels
+
+
+class Labels(Artist):
+    """Labels the first `limit` points in view, as far as there is room.
+
+    They are placed at each drawing, so they follow a zoom, a turn or a change of size.
+
+    Attributes
+    ----------
+    texts : list of Text
+        The labels of the last drawing.
+    """
+
+    zorder = 3
+
+    def __init__(
+        self, points: NDArray, words: list[str], colors: NDArray, limit: int, style: dict[str, Any]
+    ) -> None:
+        super().__init__()
+        self._points, self._words, self._colors = points, words, colors
+        self._limit, self._style = limit, style
+        self.texts: list[Text] = []
+        self.set_in_layout(False)
+
+    def draw(self, renderer: Any) -> None:
+        if not self.get_visible():
+            return
+        ax: Any = self.axes
+        flat = self._points
+        if flat.shape[1] == 3:
+            flat = np.column_stack(proj_transform(*flat.T, ax.get_proj())[:2])
+        pixels, bounds = ax.transData.transform(flat), ax.bbox.get_points()
+        rows = np.flatnonzero(((pixels >= bounds[0]) & (pixels <= bounds[1])).all(axis=1))
+        rows = rows[: self._limit]
+        with warnings.catch_warnings():
+            # Choosing the fonts gave one warning for all such characters.
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            self._draw_rows(renderer, rows, pixels[rows], bounds)
+        self.stale = False
+
+    def _draw_rows(self, renderer: Any, rows: NDArray, points: NDArray, bounds: NDArray) -> None:
+        texts = [self._text(row) for row in rows]
+        line_height = renderer.points_to_pixels(self._style["fontsize"])
+        sizes = np.reshape([text.get_window_extent(renderer).size for text in texts], (-1, 2))
+        sizes = sizes + line_height * np.array([0.3, 0.02])
+        centres = place_labels(points, sizes, bounds, line_height)
+
+        edges = np.clip(points, centres - sizes / 2, centres + sizes / 2)
+        is_far = np.hypot(*(edges - points).T) > line_height / 2
+        LineCollection(
+            list(np.stack([points, edges], axis=1)[is_far]),
+            colors=self._colors[rows[is_far]],
+            linewidths=0.4,
+            alpha=0.45,
+            transform=IdentityTransform(),
+            figure=self.figure,
+        ).draw(renderer)
+        self.texts = []
+        for text, centre in zip(texts, centres, strict=True):
+            if not np.isnan(centre[0]):
+                text.set_position(centre)
+                text.draw(renderer)
+                self.texts.append(text)
+
+    def _text(self, row: int) -> Text:
+        return Text(
+            text=self._words[row],
+            color=self._colors[row],
+            horizontalalignment="center",
+            verticalalignment="center",
+            parse_math=False,
+            usetex=False,
+            transform=IdentityTransform(),
+            figure=self.figure,
+            **self._style,
+        )

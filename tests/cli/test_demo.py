@@ -1,0 +1,112 @@
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from matplotlib.image import imread
+
+from skw2v import WordVectors
+from skw2v.cli._demo import pick_examples, read_start
+from skw2v.cli._demo_searches import SAMPLE_CHARACTERS, split_passages
+from skw2v.cli._docstrings import prose
+from skw2v.datasets import make_two_topic_corpus
+
+
+def nearest_words(out):
+    lines = out.split("Nearest words\n")[1].split("\n\n")[0].splitlines()
+    return {word: others for word, *others in (line.replace(",", "").split() for line in lines)}
+
+
+def test_the_default_demo_learns_from_docstrings_and_draws_a_map(skw2v):
+    status, out, err = skw2v("demo")
+    assert status == 0
+    assert "Training" in err
+    assert "skw2v: warning" not in err
+    assert len(nearest_words(out)) == 8
+    separation, preservation = map(float, re.findall(r"(0\.\d+) .*<- best", out))
+    assert separation > 0.65  # Chance is 0.5,
+    assert preservation > 0.25  # and here 0.01.
+    assert [path.name for path in Path().iterdir()] == ["word-map.png"]
+    assert np.mean(imread("word-map.png")[..., :3] < 0.6) > 0.01  # Dots alone give less ink.
+
+
+def test_a_users_corpus_in_another_script_and_an_old_map_is_kept(skw2v):
+    cyrillic = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абвгдежзийклмнопрстуфхцчшщ")
+    topics = make_two_topic_corpus()
+    Path("text.txt").write_text("\r\n".join(topics.documents).translate(cyrillic), "cp1251")
+    Path("word-map.png").write_text("mine")
+    status, out, err = skw2v("demo", "text.txt", "--encoding", "cp1251", "--quiet")
+    assert (status, err) == (0, "")
+    money = {word.translate(cyrillic) for word in topics.word_groups["money"]}
+    nearest = nearest_words(out)
+    assert {word in money for word in nearest} == {True, False}
+    for word, others in nearest.items():
+        assert {other in money for other in others} == {word in money}
+    assert out.endswith("word-map-2.png\n")
+    assert Path("word-map.png").read_text() == "mine"
+    assert imread("word-map-2.png").ndim == 3
+
+
+def test_a_missing_extra_is_named_before_the_corpus_is_read(refusal, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    assert "skw2v[plot]" in refusal("demo", "absent.txt")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "under 200 words"),
+        (b"a few words\n" * 10, "under 200 words"),
+        (b"one two three four five\n" * 100, "Only 5 words"),
+        ("café au lait\n".encode("cp1252") * 100, "--encoding 'cp1252'"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::skw2v.exceptions.CollapsedEmbeddingWarning")
+def test_an_unusable_corpus_is_refused(refusal, content, message):
+    Path("text.txt").write_bytes(content)
+    assert message in refusal("demo", "text.txt")
+    assert not Path("word-map.png").exists()
+
+
+def test_only_the_start_of_a_large_corpus_is_read(capsys):
+    assert read_start(["abc", " ", "def"], limit=6) == ["abc", "def"]
+    assert not capsys.readouterr().out
+    lines = iter(["abc", "defg", "unread"])
+    assert read_start(lines, limit=5) == ["abc", "de"]
+    assert next(lines) == "unread"
+    assert "first 5 characters" in capsys.readouterr().out
+
+
+def test_examples_come_from_tight_groups_and_one_from_each():
+    rng = np.random.default_rng(0)
+    groups = np.repeat(rng.normal(size=(8, 50)), 7, axis=0) + 0.1 * rng.normal(size=(56, 50))
+    words = [f"loose{i}" for i in range(100)] + [f"{i // 7}-{i}" for i in range(56)]
+    examples = pick_examples(WordVectors(words, np.vstack([rng.normal(size=(100, 50)), groups])))
+    assert sorted(word[0] for word in examples) == list("01234567")
+
+
+def test_passages_are_halved_and_one_long_line_is_sampled():
+    assert split_passages(["a b c d e", "too short", "f g h i"]) == ["a b", "c d e", "f g", "h i"]
+    halves = split_passages(["word " * SAMPLE_CHARACTERS])
+    assert len(halves[0].split()) == 30
+    assert SAMPLE_CHARACTERS <= sum(map(len, halves)) <= 2 * SAMPLE_CHARACTERS
+
+
+def test_prose_leaves_out_code_and_tables():
+    source = '''
+def f():
+    """Give the sum of
+    the two numbers.
+
+    x = [1, 2] + [3] * (4 - 5)
+
+    It can be called like this:
+    >>> f(one, two) and then some more words
+    """
+    return "a string that is not a docstring"
+'''
+    assert list(prose(source)) == [
+        "Give the sum of the two numbers.",
+        "It can be called like this:",
+    ]
