@@ -1,4 +1,4 @@
-"""Opening a file that may be compressed, and reporting a temporary one that failed."""
+"""Files that may be compressed, and temporary ones."""
 
 import bz2
 import gzip
@@ -6,6 +6,7 @@ import lzma
 import os
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,10 +18,32 @@ def open_file(path: str | os.PathLike[str], mode: str, **kwargs: Any) -> IO[Any]
     return OPENERS.get(Path(path).suffix.lower(), open)(path, mode, **kwargs)
 
 
-def temporary_file_error(error: OSError, contents: str) -> OSError:
-    """Restate a failure to write `contents` to a temporary file, with the folder and a way out."""
-    return OSError(
-        error.errno,
-        f"{error.strerror or error}: a temporary file in {tempfile.gettempdir()} could not take "
-        f"{contents}. Free some space there, or set TMPDIR to another folder.",
-    )
+class ScratchFile:
+    """A nameless temporary file, written first and then read, whose errors name the way out."""
+
+    def __init__(self, contents: str) -> None:
+        self._contents = contents
+        self._file = self._explained(tempfile.TemporaryFile)
+
+    def write(self, data: bytes | memoryview) -> int:
+        """Append `data`, and give its size in bytes."""
+        return self._explained(self._file.write, data)
+
+    def read(self, start: int, stop: int) -> bytes:
+        """Give a stretch of the bytes written."""
+        self._explained(self._file.seek, start)  # This writes what is still buffered.
+        return self._file.read(stop - start)
+
+    def close(self) -> None:
+        with suppress(OSError):  # Closing tries a failed write again.
+            self._file.close()
+
+    def _explained(self, function: Callable[..., Any], *args: Any) -> Any:
+        try:
+            return function(*args)
+        except OSError as error:
+            raise OSError(
+                error.errno,
+                f"{error.strerror}: a temporary file in {tempfile.gettempdir()} could not take "
+                f"{self._contents}. Free some space there, or set TMPDIR to another folder.",
+            ) from error

@@ -65,7 +65,7 @@ def check_number(
 
 def check_n_jobs(n_jobs: object) -> None:
     """Refuse an `n_jobs` that names no number of threads."""
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs is True or not n_jobs):
         raise _refuse("n_jobs", n_jobs, "a non-zero integer", [None])
 
 

@@ -1,6 +1,7 @@
 """Documents read once and held as token ids, on disk if they are many."""
 
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
@@ -88,13 +89,17 @@ class EncodedCorpus:
 
     def _read(self, X: Any, tokenizer: Tokenizer, earlier: TokenTable, verbose: int) -> None:
         encoder = _encode.Encoder(earlier.keys, earlier.bounds)
-        add: Callable[[Any], None]
-        if type(X) is LineCorpus and X.pretokenized:
-            documents, add = X._lines(), encoder.add_split  # No word becomes an object.
-        else:
-            documents, add = iter(documents_of(X)), partial(tokenizer.feed, encoder)
         counts, more = earlier.counts.copy(), True
-        with progress_bar(verbose, "Reading", None, " tokens") as bar:
+        with ExitStack() as stack:
+            documents: Any
+            add: Callable[[Any], None]
+            if type(X) is LineCorpus and X.pretokenized:
+                documents, add = X._lines(), encoder.add_split  # No word becomes an object.
+            else:
+                documents, add = iter(documents_of(X)), partial(tokenizer.feed, encoder)
+            if type(X) is LineCorpus:  # A traceback would keep its files open.
+                stack.callback(documents.close)
+            bar = stack.enter_context(progress_bar(verbose, "Reading", None, " tokens"))
             while more:
                 more = encoder.add_documents(documents, add, BATCH_IDS)
                 if encoder.n_documents > self.n_documents:

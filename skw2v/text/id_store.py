@@ -1,13 +1,9 @@
 """A growing stream of ids, in memory while it is small and on disk after that."""
 
-from contextlib import suppress
-from tempfile import TemporaryFile
-from typing import IO
-
 import numpy as np
 from numpy.typing import NDArray
 
-from skw2v._runtime.files import temporary_file_error
+from skw2v._runtime.files import ScratchFile
 
 #: The most ids kept in memory: 128 MiB.
 MAX_IDS_IN_MEMORY = 1 << 25
@@ -19,7 +15,7 @@ class IdStore:
     def __init__(self) -> None:
         self.size = 0
         self._memory = np.zeros(0, np.int32)
-        self._file: IO[bytes] | None = None
+        self._file: ScratchFile | None = None
 
     def append(self, ids: NDArray[np.int32]) -> None:
         """Add `ids`, which the caller must not change afterwards."""
@@ -37,25 +33,19 @@ class IdStore:
         self.size = size
 
     def _spill(self, ids: NDArray[np.int32]) -> None:
-        try:
-            if self._file is None:
-                self._file = TemporaryFile()  # noqa: SIM115  (see close)
-                self._file.write(self._memory[: self.size].data)
-                self._memory = np.zeros(0, np.int32)
-            self._file.write(ids.data)
-            self._file.flush()
-        except OSError as error:
-            raise temporary_file_error(error, "the corpus's ids, at 4 bytes a token") from error
+        if self._file is None:
+            self._file = ScratchFile("the corpus's ids, at 4 bytes a token")
+            self._file.write(self._memory[: self.size].data)
+            self._memory = np.zeros(0, np.int32)
+        self._file.write(ids.data)
 
     def read(self, start: int, stop: int) -> NDArray[np.int32]:
         """Give a stretch of the stream, which the caller must not change."""
         if self._file is None:
             return self._memory[start:stop]
-        self._file.seek(4 * start)
-        return np.frombuffer(self._file.read(4 * (stop - start)), np.int32)
+        return np.frombuffer(self._file.read(4 * start, 4 * stop), np.int32)
 
     def close(self) -> None:
         self._memory = np.zeros(0, np.int32)
         if self._file is not None:
-            with suppress(OSError):  # Closing tries a failed write again.
-                self._file.close()
+            self._file.close()

@@ -6,15 +6,15 @@ import lzma
 import os
 import zlib
 from collections.abc import Iterator
+from contextlib import closing
 from numbers import Integral
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skw2v._runtime.files import open_file
+from skw2v._runtime.files import ScratchFile, open_file
 from skw2v._runtime.validation import check_flag
 
 
@@ -144,9 +144,8 @@ class LineCorpus:
         """Copy the wanted lines to a temporary file in one pass, since that one can seek."""
         distinct, order = np.unique(numbers, return_inverse=True)
         bounds = np.zeros(len(distinct) + 1, np.int64)
-        with TemporaryFile() as copied:
+        with closing(ScratchFile("a copy of the shuffled lines")) as copied:
             for i, line in enumerate(self._ascending_lines(distinct)):
                 bounds[i + 1] = bounds[i] + copied.write(line.encode("utf-8", "surrogatepass"))
             for i in order:
-                copied.seek(bounds[i])
-                yield copied.read(bounds[i + 1] - bounds[i]).decode("utf-8", "surrogatepass")
+                yield copied.read(bounds[i], bounds[i + 1]).decode("utf-8", "surrogatepass")

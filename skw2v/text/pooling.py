@@ -1,5 +1,6 @@
 """From word vectors to one row per document."""
 
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -18,8 +19,7 @@ else:
 POOLINGS = ("mean", "idf", "sif")
 #: The a in SIF's weight a / (a + frequency), as Arora, Liang and Ma (2017) advise.
 SIF_SMOOTHING = 1e-3
-_DOCUMENTS_PER_TASK = 256
-_NUMBERS_PER_BLOCK = 1 << 22
+_NUMBERS_PER_BLOCK = _NUMBERS_PER_TASK = 1 << 22
 
 
 class Pooling(NamedTuple):
@@ -49,20 +49,37 @@ def learn_sif(
     frequencies = counts / max(1, counts.sum())
     weights = (SIF_SMOOTHING / (SIF_SMOOTHING + frequencies)).astype(np.float32)
     width = vectors.shape[1]
-    products = np.zeros((width, width))
     weigh = Pooling(weights, np.zeros(width, np.float32))
     with serial_blas():
-        for ids in corpus.batches():
-            bounds = _document_bounds(ids)
-            for start, stop in spans(len(bounds) - 1, max(1, _NUMBERS_PER_BLOCK // width)):
-                block = np.empty((stop - start, width), np.float32)
-                _pool_batch(ids, bounds[start:], rows, vectors, weigh, False, team, block)
-                precise = block.astype(np.float64)
-                products += precise.T @ precise
-        if not products.any():
+        # Both have the wanted singular vector. Counted vectors can be very wide.
+        if corpus.n_documents < width:
+            matrix = pool_documents(corpus, rows, vectors, weigh, False, team).astype(np.float64)
+        else:
+            matrix = _column_products(corpus, rows, vectors, weigh, team)
+        if not matrix.any():
             return weigh
-        direction = randomized_svd(products, 1, n_iter=10, random_state=0)[2][0]
+        direction = randomized_svd(matrix, 1, n_iter=10, random_state=0)[2][0]
     return Pooling(weights, direction.astype(np.float32))
+
+
+def _column_products(
+    corpus: EncodedCorpus,
+    rows: NDArray[np.int32],
+    vectors: NDArray[np.float32],
+    pooling: Pooling,
+    team: Team,
+) -> NDArray[np.float64]:
+    """Give pooled.T @ pooled, without holding all the documents' rows."""
+    width = vectors.shape[1]
+    products = np.zeros((width, width))
+    for ids in corpus.batches():
+        bounds = _document_bounds(ids)
+        for start, stop in spans(len(bounds) - 1, max(1, _NUMBERS_PER_BLOCK // width)):
+            block = np.empty((stop - start, width), np.float32)
+            _pool_batch(ids, bounds[start : stop + 1], rows, vectors, pooling, False, team, block)
+            precise = block.astype(np.float64)
+            products += precise.T @ precise
+    return products
 
 
 def pool_documents(
@@ -115,4 +132,6 @@ def _pool_batch(
             pooled[start:stop],
         )
 
-    team.map(pool, spans(len(pooled), _DOCUMENTS_PER_TASK))
+    # Equal work, not equal numbers of documents, keeps every thread busy and Ctrl-C prompt.
+    marks = np.arange(bounds[0], bounds[-1], max(1, _NUMBERS_PER_TASK // vectors.shape[1]))
+    team.map(pool, pairwise(sorted({*np.searchsorted(bounds, marks).tolist(), len(pooled)})))

@@ -10,6 +10,7 @@ cdef enum:
 
 cdef enum:
     N_EDGES = 2 * GROUP  # found at a time
+    UNUSUAL = 0x100
 
 
 @final
@@ -17,6 +18,7 @@ cdef class Alphabet:
     """The kind of each character, asked of `classify` when the character is first met."""
 
     cdef uint8_t* kinds  # XOR NOT_LOOKED_UP, so that untouched pages cost no memory
+    cdef int[0x80] ascii_bits
     cdef object classify
 
     def __cinit__(self, classify):
@@ -25,7 +27,9 @@ cdef class Alphabet:
         if self.kinds == NULL:
             raise MemoryError
         for code in range(0x80):
-            self.kinds[code] = classify(chr(code)) ^ NOT_LOOKED_UP
+            kind = classify(chr(code))
+            self.kinds[code] = kind ^ NOT_LOOKED_UP
+            self.ascii_bits[code] = kind if kind <= LETTER else UNUSUAL
 
     def __dealloc__(self):
         PyMem_Free(self.kinds)
@@ -45,6 +49,15 @@ cdef class Alphabet:
                 self.kinds[code] = self.classify(chr(code)) ^ NOT_LOOKED_UP
         return self.kinds[code] ^ NOT_LOOKED_UP
 
+    cdef inline int eight_letters(self, const uint8_t* text) noexcept:
+        """Give a bit per letter among 8 ASCII letters and separators; else UNUSUAL or more."""
+        cdef int letters = 0, i
+        if load64(text) & 0x8080808080808080ULL:
+            return UNUSUAL
+        for i in range(8):
+            letters |= self.ascii_bits[text[i]] << i
+        return letters
+
     cdef int find_edges(
         self, const uint8_t* text, Py_ssize_t at, Py_ssize_t size, Py_ssize_t* edges
     ) except -1:
@@ -53,13 +66,18 @@ cdef class Alphabet:
         `edges` needs room for N_EDGES + 65. A word's end is too irregular to predict, so edges
         are gathered as bits, 64 bytes at a time, with no branch on them.
         """
-        cdef int n_edges = 0, inside = 0, kind
+        cdef int n_edges = 0, inside = 0, kind, letters
         cdef Py_ssize_t first, last, start, after
         cdef uint64_t bits
         while at < size and n_edges < N_EDGES:
             first, last, bits = at, min(at + 64, size), 0
             while at < last:
                 start = at
+                letters = self.eight_letters(text + at) if at + 8 <= last else UNUSUAL
+                if letters < UNUSUAL:
+                    bits |= <uint64_t>((letters ^ (2 * letters + inside)) & 0xFF) << (at - first)
+                    at, inside = at + 8, letters >> 7
+                    continue
                 kind = self.next_kind(text, &at)
                 if kind > LETTER:
                     after = at
