@@ -47,9 +47,21 @@ class Queries(VectorTable):
         self, word_or_vector: Word | ArrayLike, other_words: Iterable[Word] = ()
     ) -> NDArray[np.float32]:
         """Give 1 minus the cosine with each of `other_words`, or with every word if none."""
-        direction = unit(self._term(word_or_vector, 1).vector)
+        given: Any = word_or_vector
+        direction = unit(self.get_vector(given) if is_word(given) else self._vector(given))
         others = listed(other_words, "other_words")
         return 1 - (unit(self[others]) @ direction if others else self._cosines(direction))
+
+    @staticmethod
+    def cosine_similarities(vector_1: ArrayLike, vectors_all: ArrayLike) -> NDArray[np.float32]:
+        """Give the cosine between one vector and each row of an array."""
+        return unit(vectors_all) @ unit(vector_1)
+
+    def relative_cosine_similarity(self, wa: Word, wb: Word, topn: int = 10) -> float:
+        """Give two words' cosine, divided by the sum of the `topn` highest cosines with `wa`."""
+        check_integer("topn", topn, 1)
+        total = sum(cosine for _, cosine in self.similar_by_word(wa, topn))
+        return self.similarity(wa, wb) / (total or 1)
 
     def n_similarity(self, ws1: Iterable[Word], ws2: Iterable[Word]) -> float:
         """Give the cosine between the mean vectors of two lists. Unknown words are left out."""
@@ -216,8 +228,9 @@ class Queries(VectorTable):
         check_integer("topn", topn, 0)
         check_n_jobs(n_jobs)
         lengths = self._lengths[: self._n_searched(restrict_vocab)]
-        above = listed(positive, "positive")
-        below = [None] * len(above) if negative is None else listed(negative, "negative")
+        above = listed(_unlabeled(positive), "positive")
+        negative = [None] * len(above) if negative is None else _unlabeled(negative)
+        below = listed(negative, "negative")
         if len(above) != len(below):
             raise ValueError(f"positive has {len(above)} queries, but negative has {len(below)}.")
         queries = list(map(self._query, above, below))
@@ -263,7 +276,11 @@ class Queries(VectorTable):
         """Find the words nearest to one word; see `most_similar`."""
         return self.most_similar([word], topn=topn, restrict_vocab=restrict_vocab)
 
-    similar_by_key = similar_by_word
+    def similar_by_key(
+        self, key: Word, topn: int = 10, restrict_vocab: int | None = None
+    ) -> Ranking:
+        """The same as `similar_by_word`."""
+        return self.similar_by_word(key, topn, restrict_vocab)
 
     def similar_by_vector(
         self, vector: ArrayLike, topn: int = 10, restrict_vocab: int | None = None
@@ -286,15 +303,20 @@ class Queries(VectorTable):
         """Give the place of `key2` among the neighbours of `key1`; the nearest has 1."""
         return int(self._is_closer(key1, key2).sum()) + 1
 
-    def rank_by_centrality(self, words: Iterable[Word]) -> list[tuple[float, Word]]:
-        """Give (cosine with the words' mean, word) for each known word, the most central first."""
+    def rank_by_centrality(
+        self, words: Iterable[Word], use_norm: bool = True
+    ) -> list[tuple[float, Word]]:
+        """Give (cosine with the words' mean, word) for each known word, the most central first.
+
+        Without `use_norm`, the words keep their lengths, in the mean and in the score.
+        """
         given = listed(words, "words")
         known = [word for word in given if word in self]
         if not known:
             raise ValueError(f"None of the {len(given)} words given is in the vocabulary.")
-        units = unit(self[known])
-        cosines = units @ unit(units.sum(axis=0))
-        return [(float(cosines[i]), known[i]) for i in np.argsort(-cosines, kind="stable")]
+        vectors = unit(self[known]) if use_norm else self[known]
+        scores = vectors @ unit(vectors.sum(axis=0))
+        return [(float(scores[i]), known[i]) for i in np.argsort(-scores, kind="stable")]
 
     def doesnt_match(self, words: Iterable[Word]) -> Word:
         """Give the word that is furthest from the words' mean. Unknown words are left out.
@@ -347,6 +369,7 @@ class Queries(VectorTable):
     def _terms(self, given: Any, weight: float) -> list[Term]:
         if given is None:
             return []
+        given = _unlabeled(given)
         is_vector = isinstance(given, np.ndarray) and given.ndim == 1 and given.dtype.kind == "f"
         if is_vector or isinstance(given, str | bytes) or not isinstance(given, Iterable):
             return [self._term(given, weight)]
@@ -396,6 +419,11 @@ def _highest(scores: NDArray, k: int) -> NDArray[np.intp]:
         return np.argsort(-scores, kind="stable")[:k]
     candidates = np.flatnonzero(scores >= np.partition(scores, -k)[-k])
     return candidates[np.argsort(-scores[candidates], kind="stable")[:k]]
+
+
+def _unlabeled(given: Any) -> Any:
+    """Give a Series or DataFrame as an array. Iterating over a DataFrame would give its columns."""
+    return given.to_numpy() if hasattr(given, "to_numpy") else given
 
 
 def _is_weighted(item: object) -> bool:

@@ -73,8 +73,14 @@ def parse_binary(bytes data, Py_ssize_t width, Py_ssize_t max_rows, float[::1] o
     max_rows = min(max_rows, out.shape[0] // width) if width > 0 else 0
 
     while len(words) < max_rows:
-        while start < limit and start[0] == c"\n":  # Some writers end each row with one.
-            start += 1
+        # Some writers end each row as a line.
+        while start < limit:
+            if start[0] == c"\n":
+                start += 1
+            elif start[0] == c"\r" and start + 1 < limit and start[1] == c"\n":
+                start += 2
+            else:
+                break
         space = <const char*>memchr(start, c" ", limit - start)
         if space == NULL or (limit - space - 1) // 4 < width:
             break

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from numbers import Integral
-from types import MappingProxyType
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -48,6 +47,18 @@ def first_bad_row(table: NDArray) -> int | None:
     if not table.size or (np.isfinite(table.min()) and np.isfinite(table.max())):
         return None
     return int(np.argmin(np.isfinite(table.min(axis=1)) & np.isfinite(table.max(axis=1))))
+
+
+class RowIndex(dict[Word, int]):
+    """A read-only dict. Unlike a mapping proxy it can be pickled, cloned and written as JSON."""
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TypeError("key_to_index is read-only; change its copy().")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (self.copy(),)
 
 
 class VectorTable:
@@ -112,8 +123,8 @@ class VectorTable:
 
     @property
     def key_to_index(self) -> Mapping[Word, int]:
-        """A read-only mapping of each word to its row."""
-        return MappingProxyType(self._rows)
+        """A read-only dict of each word to its row."""
+        return self._rows
 
     @property
     def index_to_key(self) -> tuple[Word, ...]:
@@ -121,8 +132,8 @@ class VectorTable:
         return self._words
 
     @cached_property
-    def _rows(self) -> dict[Word, int]:
-        return dict(zip(self._words, range(len(self._words)), strict=True))
+    def _rows(self) -> RowIndex:
+        return RowIndex(zip(self._words, range(len(self._words)), strict=True))
 
     @cached_property
     def _lengths(self) -> NDArray[np.float32]:
@@ -141,13 +152,17 @@ class VectorTable:
     def _rows_of(self, words: Iterable[Word]) -> NDArray[np.intp]:
         return np.array([self.get_index(word) for word in words], np.intp)
 
-    def get_index(self, key: Word) -> int:
-        """Give a word's row. An unknown word raises a KeyError that suggests close spellings."""
+    def get_index(self, key: Word, default: int | None = None) -> int:
+        """Give a word's row. An unknown word gives `default`, or without one raises KeyError."""
         word = key if type(key) is str else as_word(key)
-        row = self._rows.get(word)
+        row = self._rows.get(word, default)
         if row is None:
             raise UnknownWordError(word, self._rows)
         return row
+
+    def has_index_for(self, key: Word) -> bool:
+        """Tell whether the word has a vector, as ``in`` does."""
+        return key in self
 
     def get_vector(self, key: Word, norm: bool = False) -> NDArray[np.float32]:
         """Give a word's vector, scaled to length 1 if `norm`."""
@@ -171,6 +186,15 @@ class VectorTable:
 
     def __len__(self) -> int:
         return len(self._words)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray:
+        # A search puts its candidates in an array. Taken for a sequence, each table would be spelt
+        # out there, with every word padded to the longest.
+        if dtype is not None and np.dtype(dtype) != object:
+            raise TypeError("A WordVectors is not an array; use its vectors, or its words.")
+        scalar = np.empty((), object)
+        scalar[()] = self
+        return scalar
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self):,} words, width {self.vector_size}>"

@@ -31,6 +31,8 @@ OTHER_FORMATS = {
     MAGIC: "was written by `save`; open it with WordVectors.load.",
     b"\xba\x16O/": "is a fastText model; load the .vec file that comes with it.",
     b"PK\x03\x04": "is a zip archive; unpack it first.",
+    b"\x1f\x8b\x08": "is a gzip file; give its name the suffix .gz.",
+    b"\x93NUMPY": "is a NumPy array, which has no words; use WordVectors(words, numpy.load(path)).",
 } | dict.fromkeys(
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
     "is a pickle, which is never opened. If gensim saved it, use gensim's save_word2vec_format.",
@@ -264,6 +266,22 @@ class _TextReader(_Reader):
 
 class _BinaryReader(_Reader):
     unit, ending, parse = "byte", b"", staticmethod(parse_binary)
+    n_ended = 0  # The rows that a newline follows.
+    first_unended = 0  # Where the first other row starts.
+    last_start = last_end = 0
+
+    def read(self, no_header: bool, limit: int | None) -> None:
+        super().read(no_header, limit)
+        # A row of the wrong width shows only in that its newline is out of place. The next word
+        # would lose or gain some bytes, and the rest would be read as if nothing had happened.
+        n_followed = self.n_rows - 1 + (self.position > self.last_end)
+        n_ended = self.n_ended + (self.position > self.last_end)
+        if self.first_unended and 2 * n_ended > n_followed:
+            raise self.error(
+                f"this row does not end in a newline after {self.width} numbers, as most rows do. "
+                "It has the wrong width, or the file is damaged.",
+                self.first_unended,
+            )
 
     def start(self, no_header: bool) -> int | None:
         promised = super().start(no_header)
@@ -278,6 +296,15 @@ class _BinaryReader(_Reader):
         return promised
 
     def keep(self, raw_words: list[bytes], positions: list[int], rows: NDArray) -> None:
+        if not raw_words:
+            return
+        starts = np.array([self.last_start, *positions])
+        sizes = np.fromiter(map(len, raw_words), np.int64) + (1 + 4 * self.width)
+        ends = np.append(self.last_end, starts[1:] + sizes)
+        unended = starts[:-1][starts[1:] == ends[:-1]]
+        self.n_ended += len(raw_words) - len(unended) - (not self.n_rows)
+        self.first_unended = self.first_unended or (int(unended[0]) if len(unended) else 0)
+        self.last_start, self.last_end = int(starts[-1]), int(ends[-1])
         super().keep(raw_words, positions, rows.view("<f4").astype(np.float32, copy=False))
 
 

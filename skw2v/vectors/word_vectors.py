@@ -1,6 +1,6 @@
 """WordVectors. Users' pickles name this module, so it must keep its name."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 from skw2v._runtime.validation import check_flag
@@ -9,7 +9,7 @@ from skw2v.vectors._evaluation_files import read_analogies, read_pairs
 from skw2v.vectors._native_format import read_native, write_native
 from skw2v.vectors._queries import Queries
 from skw2v.vectors._streams import FilePath
-from skw2v.vectors._table import Word, first_bad_row
+from skw2v.vectors._table import RowIndex, Word, first_bad_row
 from skw2v.vectors._word2vec_reader import read_word2vec
 from skw2v.vectors._word2vec_writer import write_word2vec
 from skw2v.vectors.evaluation import AnalogyResult, PairsResult, score_analogies, score_pairs
@@ -38,7 +38,7 @@ class WordVectors(Queries):
     vectors : read-only ndarray of shape (n_words, vector_size)
     counts : read-only ndarray of shape (n_words,), or None
     vector_size : int
-    key_to_index : read-only mapping of word to row
+    key_to_index : read-only dict of word to row
 
     Notes
     -----
@@ -171,7 +171,7 @@ class WordVectors(Queries):
             unicode_errors=unicode_errors,
         )
         loaded = cls._adopt(rows, table)
-        loaded._rows = rows
+        loaded._rows = RowIndex(rows)
         return loaded
 
     def evaluate_analogies(
@@ -224,6 +224,7 @@ class WordVectors(Queries):
         case_insensitive: bool = True,
         *,
         delimiter: str | None = None,
+        columns: Sequence[int] | None = None,
         encoding: str = "utf-8-sig",
     ) -> PairsResult:
         """Correlate the cosines of word pairs with people's ratings of them.
@@ -237,7 +238,10 @@ class WordVectors(Queries):
         case_insensitive : bool, default=True
             Both as in `evaluate_analogies`.
         delimiter : str, optional
-            By default, whichever of tab, semicolon, comma and space cuts the first row in three.
+            By default, whichever of tab, semicolon, comma and space parts the first row's fields.
+        columns : three ints, optional
+            For a file with more columns or another order, those of the two words and the rating,
+            counted from 0. SimLex-999 as published needs ``(0, 1, 3)``.
         encoding : str, default="utf-8-sig"
 
         Returns
@@ -257,7 +261,7 @@ class WordVectors(Queries):
         ...     wv.evaluate_pairs(path)
         PairsResult(score=1.0000, coverage=0.7500)
         """
-        pairs = read_pairs(path, delimiter, encoding)
+        pairs = read_pairs(path, delimiter, encoding, columns)
         return score_pairs(self, pairs, restrict_vocab, case_insensitive)
 
     def align_to(self, other: "WordVectors", *, words: Iterable[Word] | None = None) -> Self:

@@ -52,6 +52,26 @@ def test_pairs_as_spreadsheets_save_them(write, text):
     assert read_pairs(write(text), None, "utf-8") == PAIRS
 
 
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("word1\tword2\tPOS\tSimLex\nlove\tsex\tN\t6.77\t1\ncafé\tnan\t\t10\t2\n", (0, 1, 3)),
+        ("Score,Word 1,Word 2\n6.77,love,sex\n10,café,nan\n", [1, 2, 0]),
+        ("\tword_a\tword_b\tscore\n0\tlove\tsex\t6.77\n1\tcafé\tnan\t10\n", (1, 2, 3)),
+    ],
+)
+def test_other_columns_are_read_only_when_named(write, text, columns):
+    assert read_pairs(write(text), None, "utf-8", columns) == PAIRS
+    with pytest.raises(ValueError, match=r"columns=|'Word 2' is not a number"):
+        read_pairs(write(text), None, "utf-8")
+
+
+@pytest.mark.parametrize("columns", [(0, 1), (0, 1, 1), (0, 1, -1), "012", ("a", "b", "c"), 3])
+def test_bad_columns_are_refused(write, columns):
+    with pytest.raises(ValueError, match="columns must be"):
+        read_pairs(write(RATED), None, "utf-8", columns)
+
+
 def test_pairs_may_hold_spaces_and_quotation_marks(write):
     path = write('new york|"|1\n')
     assert read_pairs(path, "|", "utf-8") == [("new york", '"', 1)]
@@ -88,10 +108,10 @@ def test_bad_analogies_are_refused(write, text, cause):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (RATED + "a\tb\n", "line 3"),
-        (RATED + "a\tb\thigh\n", "line 3"),
-        (RATED + "a\t\t1\n", "line 3"),
-        (RATED + "a\tb\t1\t2\n", "line 3"),
+        (RATED + "a\tb\n", "line 3.*2 field"),
+        (RATED + "a\tb\thigh\n", "line 3.*'high' is not a number"),
+        (RATED + "a\t\t1\n", "line 3.*a word is missing"),
+        (RATED + "a\tb\t1\t2\n", "line 3.*4 field.*columns="),
         (RATED + "a,b,1\n", "line 3"),
         ("cat\tcar\tnan\n" + RATED, "line 1"),
         ("cat\tcar\tn/a\n" + RATED, "line 1"),

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from gensim.models import KeyedVectors
 from scipy.optimize import linear_sum_assignment
@@ -35,6 +36,11 @@ def assert_same(ours, theirs):
         lambda wv: wv.distance("w1", "w2"),
         lambda wv: wv.distances("w1"),
         lambda wv: wv.distances(VECTOR, ["w5", "w3"]),
+        lambda wv: wv.cosine_similarities(VECTOR, TABLE),
+        lambda wv: wv.relative_cosine_similarity("w1", "w2", topn=5),
+        lambda wv: [wv.get_index("w4"), wv.get_index("w4", 0), wv.get_index("unknown", default=0)],
+        lambda wv: [wv.has_index_for("w4"), wv.has_index_for("unknown")],
+        lambda wv: wv.rank_by_centrality(WORDS[:9], use_norm=False),
         lambda wv: wv.n_similarity(["w1", "w2", "unknown"], ["w3", "w4"]),
         lambda wv: wv.get_vector("w1", norm=True),
         lambda wv: wv.get_normed_vectors(),
@@ -54,7 +60,7 @@ def assert_same(ours, theirs):
         lambda wv: wv.most_similar_cosmul(["w1", "w2"], ["w3"]),
         lambda wv: wv.most_similar_cosmul(["w1", VECTOR / 9], topn=None),
         lambda wv: wv.similar_by_word("w7", 3),
-        lambda wv: wv.similar_by_key("w7", restrict_vocab=1000),
+        lambda wv: wv.similar_by_key(key="w7", restrict_vocab=1000),
         lambda wv: wv.similar_by_vector(TABLE[4], 5, 100),
         lambda wv: wv.most_similar_to_given("w1", WORDS[5:30]),
         lambda wv: wv.closer_than("w1", "w2"),
@@ -88,6 +94,14 @@ def test_a_batch_may_be_words_vectors_or_empty(monkeypatch):
     assert_same(OURS.most_similar_batch(WORDS), [GENSIM.most_similar(word) for word in WORDS])
     assert_same(OURS.most_similar_batch(TABLE[:3]), [GENSIM.most_similar(v) for v in TABLE[:3]])
     assert OURS.most_similar_batch([]) == []
+
+
+def test_vectors_may_come_from_pandas_or_a_list():
+    frame = pd.DataFrame(TABLE[:3], columns=WORDS[:13])
+    assert OURS.most_similar_batch(frame) == OURS.most_similar_batch(TABLE[:3])
+    assert OURS.most_similar(frame.iloc[0]) == OURS.most_similar(TABLE[0])
+    assert OURS.most_similar(pd.Series(WORDS[:2])) == OURS.most_similar(WORDS[:2])
+    assert_same(OURS.distances(VECTOR.tolist()), OURS.distances(VECTOR))
 
 
 @pytest.mark.parametrize("norm", [True, False])

@@ -1,5 +1,6 @@
 import copy
 import io
+import json
 import pickle
 
 import joblib
@@ -26,6 +27,21 @@ def test_look_up(wv):
     assert wv[[]].shape == (0, 2)
     assert "a" in wv
     assert not any(other in wv for other in ["b", 0, None, ["a"], 7.0])
+
+
+def test_the_index_travels_as_a_plain_dict():
+    index = WordVectors(["a", "b", "c"], TABLE).key_to_index
+    for other in (pickle.loads(pickle.dumps(index)), copy.deepcopy(index), index.copy()):
+        assert type(other) is dict
+        assert other == json.loads(json.dumps(index)) == {"a": 0, "b": 1, "c": 2}
+    with pytest.raises(TypeError, match="read-only"):
+        index.update(d=3)
+
+
+def test_numpy_takes_a_table_as_one_object(wv):
+    assert [item is wv for item in np.array([wv, wv])] == [True, True]
+    with pytest.raises(TypeError, match="use its vectors"):
+        np.asarray(wv, np.float32)
 
 
 def test_an_integer_is_a_token_and_never_a_row(wv):

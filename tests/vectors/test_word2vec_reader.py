@@ -66,9 +66,23 @@ def test_text_as_people_save_it(load, resave):
     assert_holds(load(resave(ROWS), no_header=True))
 
 
-@pytest.mark.parametrize("end", [b"\n", b""])
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b""])
 def test_binary_with_or_without_newlines(load, end):
     assert_holds(load(binary(end=end), binary=True))
+
+
+@pytest.mark.parametrize("width", [1, 3])
+@pytest.mark.parametrize("row", range(4))
+def test_a_binary_row_of_the_wrong_width_is_refused(load, row, width):
+    rows = [b"word%d " % i + bytes(4 * (width if i == row else 2)) + b"\n" for i in range(4)]
+    where = r"\d+" if row == 3 else 4 + 15 * row  # The last shows as a file of the wrong length.
+    with pytest.raises(ValueError, match=f"byte {where}: "):
+        load(b"4 2\n" + b"".join(rows), binary=True)
+
+
+def test_gensims_tokens_with_newlines_are_not_taken_for_damage(load):
+    content = binary(["the", "\n", "end\n"], end=b"")
+    assert_holds(load(content, binary=True), ["the", "", "end\n"])
 
 
 @pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz"])
@@ -187,7 +201,10 @@ def test_other_files_of_vectors_are_named(tmp_path, options):
     with zipfile.ZipFile(tmp_path / "zip archive", "w") as archive:
         archive.writestr("vectors.txt", TEXT)
     (tmp_path / "fastText model").write_bytes(np.array([793712314, 12, 300], "<i4").tobytes())
-    for kind in ("pickle", "zip archive", "fastText model"):
+    (tmp_path / "gzip file").write_bytes(gzip.compress(TEXT.encode()))
+    with open(tmp_path / "NumPy array", "wb") as file:
+        np.save(file, TABLE)
+    for kind in ("pickle", "zip archive", "fastText model", "gzip file", "NumPy array"):
         with pytest.raises(ValueError, match=f"is a {kind}"):
             WordVectors.load_word2vec_format(tmp_path / kind, **options)
 
