@@ -41,6 +41,12 @@ SIMD vec load_once(const float *p) {
     return a;
 }
 
+/* A pointer that stays one: GCC would otherwise spend a register on each offset from it. */
+SIMD float *settled(float *p) {
+    __asm__("" : "+r"(p));
+    return p;
+}
+
 /* a < b ? yes : no */
 SIMD vec where_less(vec a, vec b, vec yes, vec no) {
     ivec less = a < b;
@@ -52,6 +58,12 @@ SIMD vec differs(const int32_t *p, int32_t value) {
     ivec a;
     __builtin_memcpy(&a, p, sizeof a);
     return (vec)((a != value) & (ivec)splat(1.0f));
+}
+
+/* i < n ? 1 : 0 */
+SIMD vec first_lanes(int64_t n) {
+    static const float numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return where_less(load(numbers), splat((float)n), splat(1.0f), splat(0.0f));
 }
 
 SIMD vec vabs(vec a) { return (vec)((ivec)a & 0x7FFFFFFF); }

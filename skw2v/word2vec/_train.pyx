@@ -12,7 +12,7 @@ from skw2v.word2vec.model cimport (
     Shared, Window, cut,
 )
 from skw2v.word2vec.skipgram cimport skipgram_in_blocks, skipgram_in_order
-from skw2v.word2vec.updates cimport TREE_GROUP
+from skw2v.word2vec.updates cimport ROWS_AHEAD, TREE_CHUNK, TREE_GROUP
 
 import numpy as np
 
@@ -77,6 +77,8 @@ cdef class RoundTrainer:
             model.paths = <int32_t*>self.hold(plan.paths.steps, np.int32)
             model.path_bounds = <int64_t*>self.hold(plan.paths.bounds, np.int64)
             model.top_depths = <int32_t*>self.hold(plan.top_depths, np.int32)
+            first_words = np.unique(plan.output_part, return_index=True)[1]
+            model.part_words = <int32_t*>self.hold(first_words, np.int32)
 
     cdef allocate_shared(self, plan):
         cdef Shared* shared = &self.shared
@@ -102,8 +104,10 @@ cdef class RoundTrainer:
             shared.pairs = <Pair*>self.allocate(2 * plan.reach * plan.round_size, sizeof(Pair))
 
     cdef allocate_scratches(self, plan):
-        # The lists hold a group's judgements or a window's rows, and padding to a whole vector.
-        cdef Py_ssize_t n = LANES + max(TREE_GROUP * plan.most_rows, 2 * plan.reach + 1)
+        # The lists hold a chunk's judgements or a window's rows, and what is read past their end.
+        cdef Py_ssize_t chunk = 1 if plan.paths is None else TREE_CHUNK
+        cdef Py_ssize_t n = ROWS_AHEAD + max(chunk * plan.most_rows, 2 * plan.reach + 1)
+        cdef Py_ssize_t n_scores = LANES + TREE_GROUP * plan.most_rows
         cdef Py_ssize_t n_pairs = plan.batch_size + 2 * plan.reach * plan.n_parts
         cdef Py_ssize_t stride = self.model.stride
         cdef Scratch* scratch
@@ -116,9 +120,9 @@ cdef class RoundTrainer:
             scratch.first_own = cut(plan.n_parts, thread, self.n_threads)
             scratch.last_own = cut(plan.n_parts, thread + 1, self.n_threads)
             scratch.rows = <float**>self.allocate(n, sizeof(float*))
-            scratch.vectors = <float**>self.allocate(n, sizeof(float*))
             scratch.signs = <float*>self.allocate(n, sizeof(float))
-            scratch.values = <float*>self.allocate(n, sizeof(float))
+            scratch.sums = <float*>self.allocate(n_scores * LANES, sizeof(float))
+            scratch.values = <float*>self.allocate(n_scores, sizeof(float))
             scratch.pairs = <Pair*>self.allocate(n_pairs, sizeof(Pair))
 
     def load(self, this, window_key, noise_key, double first_rate, double last_rate):

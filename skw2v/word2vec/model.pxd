@@ -43,6 +43,7 @@ cdef struct Model:
     const int32_t* paths
     const int64_t* path_bounds
     const int32_t* top_depths
+    const int32_t* part_words  # a word of each part: their paths through the top are all alike
 
 cdef struct Round:
     const int32_t* tokens  # rows after thinning, with -1 after each document
@@ -85,10 +86,10 @@ cdef struct Scratch:  # one per thread
     int last_own
     float* blank  # a row of zeros to pad a short group with; masked updates add zero to it
     float* negatives
-    # Lists of judgements: an output row, the vector scored against it, and the right answer.
+    # Lists of judgements: an output row, the right answer, and the score in lanes and added up.
     float** rows
-    float** vectors
     float* signs
+    float* sums
     float* values
     Pair* pairs
 

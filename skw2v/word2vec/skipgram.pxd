@@ -15,14 +15,13 @@ from skw2v.word2vec.model cimport (
     HIERARCHICAL, MAX_PARTS, Model, Pair, Round, Scratch, Shared, Window, cut, end_phase,
     find_windows, rate_at, task_in_order, turn_of,
 )
-from skw2v.word2vec.updates cimport Step, prefetch_row, update_pair, update_paths
+from skw2v.word2vec.updates cimport TREE_CHUNK, Step, update_pair, update_paths
 
 
 cdef enum:
     COUNT, SORT, TRAIN_TOP, AVERAGE_TOP, N_PHASES
 
 cdef enum:
-    TOP_CHUNK = 16
     PRIME = 2147483647  # Stepping by it visits every pair of a shorter list once.
 
 
@@ -114,14 +113,13 @@ cdef inline double train_top(
     float* top,
 ) noexcept nogil:
     """Train the tree's top on scrambled pairs: within a block, its answers are all the same."""
-    cdef Pair[TOP_CHUNK] chunk
+    cdef Pair[TREE_CHUNK] chunk
     cdef int64_t jump = PRIME % max(1, n_pairs), at = 0, first, size, i
     cdef double loss = 0
-    for first from 0 <= first < n_pairs by TOP_CHUNK:
-        size = min(<int64_t>TOP_CHUNK, n_pairs - first)
+    for first from 0 <= first < n_pairs by TREE_CHUNK:
+        size = min(<int64_t>TREE_CHUNK, n_pairs - first)
         for i in range(size):
             chunk[i] = pairs[at]
-            prefetch_row(step.vectors + chunk[i].source * model.stride, model.width)
             at += jump - (n_pairs if at + jump >= n_pairs else 0)
         loss += update_paths(model, scratch, step, chunk, size, top)
     return loss

@@ -6,8 +6,8 @@ from libc.math cimport logf
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from skw2v._runtime.simd cimport (
-    LANES, load, muladd, prefetch, prefetch_to_write, splat, store, total, totals, vabs, vec, vexp,
-    vlog, vmax, vmin,
+    LANES, first_lanes, load, load_once, muladd, prefetch, prefetch_to_write, settled, splat, store,
+    total, totals, vec, vexp, vlog, vmax, vmin,
 )
 from skw2v._runtime.streams cimport below, draw
 from skw2v.word2vec.model cimport HIERARCHICAL, NEGATIVE, Alias, Model, Pair, Scratch
@@ -16,6 +16,12 @@ from skw2v.word2vec.model cimport HIERARCHICAL, NEGATIVE, Alias, Model, Pair, Sc
 cdef enum:
     MAX_REDRAWS = 64  # Then the negative is dropped: one word may be nearly all of the noise.
     TREE_GROUP = 4  # pairs scored together on a threaded tree, to hide the sigmoid's latency
+    TREE_CHUNK = 128  # pairs whose paths are listed at a time
+    ROWS_AHEAD = 32  # judgements between the prefetch of a row and its use
+
+cdef enum Pass:
+    SCORE
+    CORRECT
 
 cdef struct Step:
     float* vectors  # the table that pairs' sources are rows of
@@ -50,35 +56,97 @@ cdef inline void prefetch_row_to_read(const float* row, Py_ssize_t width) noexce
         prefetch(row + j)
 
 
-cdef inline void score(const Model* model, Scratch* scratch, Py_ssize_t n) noexcept nogil:
-    """Score the n judgements listed in `scratch`, padding the lists to whole vectors."""
-    cdef vec[LANES] sums
-    cdef Py_ssize_t first, four, i, j
+cdef inline void score_columns(
+    const float* vector, float** rows, float* sums, Py_ssize_t n, Py_ssize_t j, const int n_vectors
+) noexcept nogil:
+    cdef vec[13] h
+    cdef vec[2] halves
+    cdef const float* row
+    cdef const float* coming
+    cdef Py_ssize_t i
+    cdef int k
+    for k in range(n_vectors):
+        h[k] = load_once(vector + j + k * LANES)
+    for i in range(n):
+        halves[0] = load(sums + i * LANES) if j else splat(0)
+        halves[1] = splat(0)
+        row, coming = settled(rows[i] + j), settled(rows[i + ROWS_AHEAD] + j)
+        for k in range(n_vectors):
+            if k * LANES % 16 == 0:
+                prefetch_to_write(coming + k * LANES)
+            halves[k % 2] = muladd(h[k], load(row + k * LANES), halves[k % 2])
+        store(sums + i * LANES, halves[0] + halves[1])
+
+
+cdef inline void correct_columns(
+    float* vector, float** rows, const float* gradients, Py_ssize_t n,
+    Py_ssize_t j, const int n_vectors,
+) noexcept nogil:
+    cdef vec[13] correction
+    cdef vec g, u
+    cdef float* row
+    cdef float* coming = rows[0]
+    cdef Py_ssize_t i
+    cdef int k
+    vector = settled(vector + j)
+    for k in range(n_vectors):
+        correction[k] = splat(0)
+    for i in range(n):
+        row, coming = settled(coming + j), rows[i + 1]  # Addresses are loaded ahead of the stores.
+        g = splat(gradients[i])
+        for k in range(n_vectors):
+            u = load_once(row + k * LANES)
+            correction[k] = muladd(g, u, correction[k])
+            store(row + k * LANES, muladd(g, load(vector + k * LANES), u))
+    for k in range(n_vectors):
+        store(vector + k * LANES, load(vector + k * LANES) + correction[k])
+
+
+cdef inline Py_ssize_t take_columns(
+    const Pass which, float* vector, float** rows, float* values, Py_ssize_t n,
+    Py_ssize_t j, Py_ssize_t width, const int n_vectors,
+) noexcept nogil:
+    while j + n_vectors * LANES <= width:
+        if which == SCORE:
+            score_columns(vector, rows, values, n, j, n_vectors)
+        else:
+            correct_columns(vector, rows, values, n, j, n_vectors)
+        j += n_vectors * LANES
+    return j
+
+
+cdef inline void sweep(
+    const Pass which, Py_ssize_t width, float* vector, float** rows, float* values, Py_ssize_t n
+) noexcept nogil:
+    """Go over n rows, with as many columns at a time as sixteen registers have room for.
+
+    SCORE gives each row LANES values that add up to its score. CORRECT applies a gradient each.
+    """
+    cdef Py_ssize_t j = take_columns(which, vector, rows, values, n, 0, width, 13)
+    j = take_columns(which, vector, rows, values, n, j, width, 7)
+    j = take_columns(which, vector, rows, values, n, j, width, 3)
+    take_columns(which, vector, rows, values, n, j, width, 1)
+
+
+cdef inline void finish_scores(Scratch* scratch, Py_ssize_t n) noexcept nogil:
+    """Add up n rows' sums into their scores. Those that pad the last vector are zero."""
+    cdef Py_ssize_t i
     for i in range(LANES - 1):
-        scratch.rows[n + i] = scratch.vectors[n + i] = scratch.blank
-        scratch.signs[n + i] = 0
-    for first from 0 <= first < n by LANES:
-        for four in range(0, LANES, 4):
-            for i in range(4):
-                sums[four + i] = splat(0)
-            for j from 0 <= j < model.width by LANES:
-                for i in range(4):
-                    sums[four + i] = muladd(
-                        load(scratch.vectors[first + four + i] + j),
-                        load(scratch.rows[first + four + i] + j),
-                        sums[four + i],
-                    )
-        store(scratch.values + first, totals(sums))
+        store(scratch.sums + (n + i) * LANES, splat(0))
+    for i from 0 <= i < n by LANES:
+        store(scratch.values + i, totals(<const vec*>(scratch.sums + i * LANES)))
 
 
-cdef inline float logistic(Scratch* scratch, Py_ssize_t n, float rate) noexcept nogil:
+cdef inline float logistic(
+    float* values, const float* signs, Py_ssize_t n, float rate
+) noexcept nogil:
     """Turn scores into gradients of separate yes-or-no judgements, and give their loss."""
     cdef vec sign, odds, loss = splat(0)
     cdef Py_ssize_t i
     for i from 0 <= i < n by LANES:
-        sign = load(scratch.signs + i)
-        odds = odds_against(sign * load(scratch.values + i)) * vabs(sign)
-        store(scratch.values + i, splat(rate) * sign * odds / (splat(1) + odds))
+        sign = load(signs + i)
+        odds = odds_against(sign * load(values + i)) * first_lanes(n - i)
+        store(values + i, splat(rate) * sign * odds / (splat(1) + odds))
         loss = loss + vlog(splat(1) + odds)
     return total(loss)
 
@@ -100,61 +168,23 @@ cdef inline float softmax(float* values, Py_ssize_t n, int32_t target, float rat
     return logf(normalizer) + highest - margin
 
 
-cdef inline void correct_columns(
-    float* vector, float** rows, const float* gradients, Py_ssize_t n,
-    Py_ssize_t j, const int n_vectors,
-) noexcept nogil:
-    cdef vec[4] h, correction
-    cdef vec g, u
-    cdef float* row
-    cdef float* coming = rows[0]
-    cdef Py_ssize_t i
-    cdef int k
-    for k in range(n_vectors):
-        h[k] = load(vector + j + k * LANES)
-        correction[k] = splat(0)
-    for i in range(n):
-        row, coming = coming + j, rows[i + 1]  # The address is loaded ahead of the stores.
-        g = splat(gradients[i])
-        for k in range(n_vectors):
-            u = load(row + k * LANES)
-            correction[k] = muladd(g, u, correction[k])
-            store(row + k * LANES, muladd(g, h[k], u))
-    for k in range(n_vectors):
-        store(vector + j + k * LANES, h[k] + correction[k])
-
-
-cdef inline void correct(
-    const Model* model, const Step* step, int32_t source, float** rows, const float* gradients,
-    Py_ssize_t n,
-) noexcept nogil:
-    """Apply n gradients of one vector, a few columns at a time so that it stays in registers."""
-    cdef float* vector = step.vectors + source * model.stride
-    cdef Py_ssize_t j = 0
-    while j + 4 * LANES <= model.width:
-        correct_columns(vector, rows, gradients, n, j, 4)
-        j += 4 * LANES
-    while j < model.width:
-        correct_columns(vector, rows, gradients, n, j, 1)
-        j += LANES
-
-
 cdef inline Py_ssize_t list_path(
-    const Model* model, Scratch* scratch, Py_ssize_t n, float* vector, float* nodes,
-    int32_t first_node, int64_t start, int64_t stop,
+    const Model* model, Scratch* scratch, Py_ssize_t n, float* nodes, int32_t first_node,
+    int64_t start, int64_t stop,
 ) noexcept nogil:
     """List paths[start:stop] after the n judgements. `nodes` is the row of `first_node`."""
-    cdef int64_t i
-    for i in range(start, stop):
-        scratch.rows[n] = nodes + ((model.paths[i] >> 1) - first_node) * model.stride
-        scratch.vectors[n] = vector
-        scratch.signs[n] = 1 - 2 * (model.paths[i] & 1)
-        n += 1
-    return n
+    cdef const int32_t* steps = model.paths + start
+    cdef float** rows = scratch.rows + n
+    cdef float* signs = scratch.signs + n
+    cdef Py_ssize_t stride = model.stride, i
+    for i in range(stop - start):
+        rows[i] = nodes + ((steps[i] >> 1) - first_node) * stride
+        signs[i] = 1 - 2 * (steps[i] & 1)
+    return n + stop - start
 
 
 cdef inline Py_ssize_t list_negatives(
-    const Model* model, Scratch* scratch, float* vector, int32_t target, uint64_t key
+    const Model* model, Scratch* scratch, int32_t target, uint64_t key
 ) noexcept nogil:
     cdef Py_ssize_t n = 1, i
     cdef uint64_t n_drawn = 0
@@ -169,7 +199,6 @@ cdef inline Py_ssize_t list_negatives(
                 n += 1
                 break
     for i in range(n):
-        scratch.vectors[i] = vector
         scratch.signs[i] = -1
     scratch.signs[0] = 1
     return n
@@ -183,41 +212,73 @@ cdef inline float update_pair(
     cdef Py_ssize_t n = model.n_words, i
     cdef float loss
     if model.objective == NEGATIVE:
-        n = list_negatives(model, scratch, vector, pair.target, step.key)
+        n = list_negatives(model, scratch, pair.target, step.key)
     elif model.objective == HIERARCHICAL:
         n = list_path(
-            model, scratch, 0, vector, model.outputs, 0,
+            model, scratch, 0, model.outputs, 0,
             model.path_bounds[pair.target], model.path_bounds[pair.target + 1],
         )
     else:
         for i in range(n):
             scratch.rows[i] = model.outputs + i * model.stride
-            scratch.vectors[i] = vector
-    score(model, scratch, n)
+    sweep(SCORE, model.width, vector, scratch.rows, scratch.sums, n)
+    finish_scores(scratch, n)
     if model.objective == NEGATIVE or model.objective == HIERARCHICAL:
-        loss = logistic(scratch, n, step.rate)
+        loss = logistic(scratch.values, scratch.signs, n, step.rate)
     else:
         loss = softmax(scratch.values, n, pair.target, step.rate)
-    correct(model, step, pair.source, scratch.rows, scratch.values, n)
+    sweep(CORRECT, model.width, vector, scratch.rows, scratch.values, n)
     return loss
 
 
-cdef inline void prefetch_path(
-    const Model* model, const Step* step, const Pair* pairs, Py_ssize_t n_left
+cdef inline void list_paths(
+    const Model* model, Scratch* scratch, const Pair* pairs, Py_ssize_t n_pairs, float* top,
+    Py_ssize_t* bounds,
 ) noexcept nogil:
-    """Fetch, in three stages that each need the one before, what coming pairs will touch."""
-    cdef int64_t stop
-    cdef int back
-    if n_left <= 3 * TREE_GROUP:
-        return
-    prefetch(model.path_bounds + pairs[3 * TREE_GROUP].target + 1)
-    prefetch(model.paths + model.path_bounds[pairs[2 * TREE_GROUP].target + 1] - 1)
-    prefetch_row(step.vectors + pairs[TREE_GROUP].source * model.stride, model.width)
-    stop = model.path_bounds[pairs[TREE_GROUP].target + 1]
-    for back in range(1, 3):  # Nodes further up are busy enough to be in the cache.
-        prefetch_row(
-            model.outputs + (model.paths[max(0, stop - back)] >> 1) * model.stride, model.width
+    """List pair i's judgements from bounds[i] on. Each loop fetches what the next one reads."""
+    cdef int64_t[TREE_CHUNK] starts, stops
+    cdef Py_ssize_t i
+    cdef int32_t word
+    for i in range(n_pairs):
+        word = pairs[i].target
+        if top != NULL:
+            word = model.part_words[model.output_part[word]]
+        starts[i], stops[i] = model.path_bounds[word], model.path_bounds[word + 1]
+        if top != NULL:
+            stops[i] = starts[i] + model.top_depths[model.output_part[word]]
+        else:
+            starts[i] += model.top_depths[model.output_part[word]]
+            prefetch(model.paths + starts[i])
+            prefetch(model.paths + stops[i] - 1)
+    bounds[0] = 0
+    for i in range(n_pairs):
+        bounds[i + 1] = list_path(
+            model, scratch, bounds[i], model.outputs if top == NULL else top,
+            0 if top == NULL else model.n_words - model.n_parts, starts[i], stops[i],
         )
+
+
+cdef inline float update_group(
+    const Model* model, Scratch* scratch, const Step* step, const Pair* pairs, Py_ssize_t n_pairs,
+    const Py_ssize_t* bounds,
+) noexcept nogil:
+    cdef Py_ssize_t n = bounds[n_pairs] - bounds[0], i
+    cdef float loss
+    for i in range(n_pairs):
+        sweep(
+            SCORE, model.width, step.vectors + pairs[i].source * model.stride,
+            scratch.rows + bounds[i], scratch.sums + (bounds[i] - bounds[0]) * LANES,
+            bounds[i + 1] - bounds[i],
+        )
+    finish_scores(scratch, n)
+    loss = logistic(scratch.values, scratch.signs + bounds[0], n, step.rate)
+    for i in range(n_pairs):
+        sweep(
+            CORRECT, model.width, step.vectors + pairs[i].source * model.stride,
+            scratch.rows + bounds[i], scratch.values + bounds[i] - bounds[0],
+            bounds[i + 1] - bounds[i],
+        )
+    return loss
 
 
 cdef inline double update_paths(
@@ -225,36 +286,17 @@ cdef inline double update_paths(
     float* top,
 ) noexcept nogil:
     """Train the paths below the tree's top or, given a copy `top` of its rows, those within it."""
-    cdef Py_ssize_t[TREE_GROUP + 1] bounds
-    cdef Py_ssize_t first, size, i
-    cdef int64_t start, split
+    cdef Py_ssize_t[TREE_CHUNK + 1] bounds
+    cdef Py_ssize_t first, size, at, i
     cdef double loss = 0
-    cdef float* vector
-    cdef Pair pair
-    bounds[0] = 0
-    for first from 0 <= first < n_pairs by TREE_GROUP:
-        size = min(<Py_ssize_t>TREE_GROUP, n_pairs - first)
-        for i in range(size):
-            pair = pairs[first + i]
-            vector = step.vectors + pair.source * model.stride
-            start = model.path_bounds[pair.target]
-            split = start + model.top_depths[model.output_part[pair.target]]
-            if top != NULL:
-                bounds[i + 1] = list_path(
-                    model, scratch, bounds[i], vector, top, model.n_words - model.n_parts,
-                    start, split,
-                )
-            else:
-                prefetch_path(model, step, pairs + first + i, n_pairs - first - i)
-                bounds[i + 1] = list_path(
-                    model, scratch, bounds[i], vector, model.outputs, 0,
-                    split, model.path_bounds[pair.target + 1],
-                )
-        score(model, scratch, bounds[size])
-        loss += logistic(scratch, bounds[size], step.rate)
-        for i in range(size):
-            correct(
-                model, step, pairs[first + i].source, scratch.rows + bounds[i],
-                scratch.values + bounds[i], bounds[i + 1] - bounds[i],
+    for first from 0 <= first < n_pairs by TREE_CHUNK:
+        size = min(<Py_ssize_t>TREE_CHUNK, n_pairs - first)
+        list_paths(model, scratch, pairs + first, size, top, bounds)
+        for at from 0 <= at < size by TREE_GROUP:
+            for i in range(first + at + TREE_GROUP, min(first + at + 2 * TREE_GROUP, n_pairs)):
+                prefetch_row(step.vectors + pairs[i].source * model.stride, model.width)
+            loss += update_group(
+                model, scratch, step, pairs + first + at, min(<Py_ssize_t>TREE_GROUP, size - at),
+                bounds + at,
             )
     return loss
