@@ -16,7 +16,7 @@ from skw2v._runtime.validation import check_flag, check_integer
 from skw2v.vectors._native_format import MAGIC
 from skw2v.vectors._records import parse_binary, parse_text
 from skw2v.vectors._streams import FilePath, reading
-from skw2v.vectors._table import Word, first_bad_row
+from skw2v.vectors._table import RowIndex, Word, first_bad_row
 
 CHUNK_BYTES = 2**18
 MAX_ROW_BYTES = 2**26
@@ -47,7 +47,7 @@ def read_word2vec(
     limit: int | None,
     encoding: str,
     unicode_errors: str,
-) -> tuple[dict[Word, int], NDArray[np.float32]]:
+) -> tuple[RowIndex, NDArray[np.float32]]:
     """Give the row of each distinct word, and the table, which is finite."""
     check_flag("binary", binary)
     check_flag("no_header", no_header)
@@ -100,7 +100,7 @@ class _Reader:
         self.first_repeat = ""
         self.looks_headed = False  # Told that there is no header, but the first line could be one.
         self.may_be_binary = False
-        self.words: dict[Word, int] = {}  # Each word's row.
+        self.words = RowIndex()  # Filled through dict's own methods, to spare a copy.
         self.numbers = bytearray()  # It grows in place, so the table is never held twice.
 
     def read(self, no_header: bool, limit: int | None) -> None:
@@ -209,7 +209,7 @@ class _Reader:
                 ) from None
             is_new.append(word not in self.words)
             if is_new[-1]:
-                self.words[word] = len(self.words)
+                dict.setdefault(self.words, word, len(self.words))
             else:
                 self.n_repeats += 1
                 self.first_repeat = self.first_repeat or f"{word!r} at {self.unit} {position}"

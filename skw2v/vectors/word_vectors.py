@@ -9,7 +9,7 @@ from skw2v.vectors._evaluation_files import read_analogies, read_pairs
 from skw2v.vectors._native_format import read_native, write_native
 from skw2v.vectors._queries import Queries
 from skw2v.vectors._streams import FilePath
-from skw2v.vectors._table import RowIndex, Word, first_bad_row
+from skw2v.vectors._table import Word, first_bad_row
 from skw2v.vectors._word2vec_reader import read_word2vec
 from skw2v.vectors._word2vec_writer import write_word2vec
 from skw2v.vectors.evaluation import AnalogyResult, PairsResult, score_analogies, score_pairs
@@ -171,7 +171,7 @@ class WordVectors(Queries):
             unicode_errors=unicode_errors,
         )
         loaded = cls._adopt(rows, table)
-        loaded._rows = RowIndex(rows)
+        loaded._rows = rows
         return loaded
 
     def evaluate_analogies(
