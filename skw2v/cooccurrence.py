@@ -1,16 +1,16 @@
 """The counting baseline: a word is described by the words found near it."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from sklearn.utils.extmath import randomized_svd, svd_flip
+from scipy import linalg, sparse
 
 from skw2v._count_pairs import count_neighbors
 from skw2v._runtime import validation as check
 from skw2v._runtime.progress import progress_bar
-from skw2v._runtime.seeds import RandomStateLike
+from skw2v._runtime.seeds import RandomStateLike, draw_seed
 from skw2v._runtime.threads import Team, serial_blas, spans
 from skw2v.text.base import TextTransformer
 from skw2v.text.corpus import END, EncodedCorpus
@@ -22,6 +22,7 @@ from skw2v.vectors import WordVectors
 MAX_DENSE_CELLS = 1 << 30
 #: Up to this many words the SVD is exact, and beyond it randomised.
 MAX_EXACT_SVD = 1000
+_SPARE_DIRECTIONS, _N_PRODUCTS = 10, 16
 _PAIRS_PER_TASK = 1 << 20
 
 
@@ -108,10 +109,10 @@ class CooccurrenceTransformer(TextTransformer):
         if self.n_components is None:
             vectors = table.astype(np.float32).toarray()
         else:
-            vectors = _reduce(table, self.n_components, self.random_state)
+            vectors = _reduce(table, self.n_components, self.random_state, team)
         vectors.flags.writeable = False
         self.word_vectors_ = WordVectors(vocabulary.words, vectors, vocabulary.counts)
-        vars(self).update(self._learn_pooling(corpus, vocabulary.rows, vectors, team))
+        self.__dict__.update(self._learn_pooling(corpus, vocabulary.rows, vectors, team))
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -141,12 +142,15 @@ def _count(
     corpus: EncodedCorpus, rows: NDArray[np.int32], window: int, team: Team, verbose: int
 ) -> sparse.csr_array:
     n_words, reach = int(rows.max()) + 1, min(int(window), corpus.longest_document)
-    table = sparse.csr_array((n_words, n_words))
-    with progress_bar(verbose, "Counting", corpus.n_ids, " tokens") as bar:
+    parts: list[sparse.csr_array] = []
+    with progress_bar(verbose, "Counting", corpus.n_tokens, " tokens") as bar:
         for ids in corpus.batches():
-            table += _count_batch(known_rows(ids, rows), n_words, reach, team)
-            bar.update(len(ids))
-    return table
+            parts.append(_count_batch(known_rows(ids, rows), n_words, reach, team))
+            # A sum copies both tables, so add those of like size.
+            while len(parts) > 1 and parts[-2].nnz <= 2 * parts[-1].nnz:
+                parts.append(parts.pop() + parts.pop())
+            bar.update(np.count_nonzero(ids != END))
+    return sum(reversed(parts[:-1]), parts[-1])
 
 
 def _count_batch(
@@ -176,15 +180,37 @@ def _ppmi(counts: sparse.csr_array) -> sparse.csr_array:
 
 
 def _reduce(
-    table: sparse.csr_array, width: int, random_state: RandomStateLike
+    table: sparse.csr_array, width: int, random_state: RandomStateLike, team: Team
 ) -> NDArray[np.float32]:
     """Give the rows' coordinates along their first `width` singular directions."""
     with serial_blas():
         if table.shape[0] <= MAX_EXACT_SVD:
-            left, values, right = np.linalg.svd(table.toarray())
-            left, _ = svd_flip(left, right)
+            rows = table.toarray()
         else:
-            left, values, _ = randomized_svd(
-                table.astype(np.float32), width, random_state=random_state
-            )
-    return np.ascontiguousarray(left[:, :width] * values[:width], np.float32)
+            rows = _sketch(table, width + _SPARE_DIRECTIONS, random_state, team).astype(np.float64)
+        directions = np.linalg.eigh(rows.T @ rows)[1][:, ::-1]
+        vectors = (rows @ directions[:, :width]).astype(np.float32)
+    vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(width)])
+    return vectors
+
+
+def _sketch(
+    table: sparse.csr_array, width: int, random_state: RandomStateLike, team: Team
+) -> NDArray[np.float32]:
+    """Give a symmetric table's rows in a basis that nearly spans its first singular directions.
+
+    This is Halko, Martinsson and Tropp's subspace iteration, with each product shared out by rows.
+    """
+    n_words = table.shape[0]
+    cuts = np.searchsorted(table.indptr, np.arange(0, table.nnz, _PAIRS_PER_TASK)).tolist()
+    blocks = [table[a:b].astype(np.float32) for a, b in pairwise(sorted({0, *cuts, n_words}))]
+
+    def times(basis: NDArray[np.float32]) -> NDArray[np.float32]:
+        basis = np.ascontiguousarray(basis)
+        return np.concatenate(team.map(lambda block: block @ basis, blocks))
+
+    generator = np.random.default_rng(draw_seed(random_state))
+    basis = generator.standard_normal((n_words, min(width, n_words)), np.float32)
+    for _ in range(_N_PRODUCTS - 2):
+        basis = linalg.lu(times(basis), permute_l=True, check_finite=False)[0]
+    return times(linalg.qr(times(basis), mode="economic", check_finite=False)[0])
