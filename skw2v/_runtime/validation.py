@@ -15,6 +15,13 @@ def _is_one_of(value: object, options: Collection[str | None]) -> bool:
     return (value is None or isinstance(value, str)) and value in options
 
 
+def _is_finite(value: Any) -> bool:
+    try:
+        return math.isfinite(value)
+    except OverflowError:  # An integer that no float can hold.
+        return False
+
+
 def _refuse(name: str, value: object, wanted: str, also: Collection[str | None]) -> ValueError:
     allowed = " or ".join([wanted, *map(repr, also)])
     return ValueError(f"{name} must be {allowed}; got {value!r}.")
@@ -56,7 +63,7 @@ def check_number(
     """Refuse a value that is neither a finite number in [low, high] nor among `also`."""
     if _is_one_of(value, also):
         return
-    is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    is_number = isinstance(value, Real) and not isinstance(value, bool) and _is_finite(value)
     if not (is_number and low <= value <= high) or (open_low and value == low):
         bounds = [f" above {low}" if open_low else f" of at least {low}"] * (low > -math.inf)
         bounds += [f" at most {high}"] * (high < math.inf)
