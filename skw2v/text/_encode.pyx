@@ -36,6 +36,7 @@ include "word_edges.pxi"
 cdef enum:
     SMALL_INTEGER = 0xFF  # then 8 bytes, least significant first
     LARGE_INTEGER = 0xFE  # then decimal digits
+    MAX_TOKEN_BYTES = 1 << 20
 
 cdef object NUMPY_INTEGER = np.integer
 
@@ -91,6 +92,15 @@ cdef inline Py_ssize_t put_key(uint8_t* out, token) except -1:
     return 9
 
 
+cdef object too_long(const Key* key, int64_t document):
+    start = (<const char*>key.data)[:20].decode("utf-8", "ignore")
+    return ValueError(
+        f"Document {document} has a token of {key.size:,} bytes that starts with {start!r}, and "
+        f"the limit is {MAX_TOKEN_BYTES:,}. If it is no word, remove it. If the text is not split "
+        "into words, pass it as a string. Scripts without spaces need tokenizer=."
+    )
+
+
 @final
 cdef class Encoder:
     """Collects documents as ids, each document followed by -1.
@@ -132,6 +142,10 @@ cdef class Encoder:
         return PyErr_CheckSignals()
 
     cdef inline int add_group(self, const Key* group, int n_keys, bint is_last) except -1:
+        cdef int i
+        for i in range(n_keys):
+            if group[i].size > MAX_TOKEN_BYTES:
+                raise too_long(&group[i], self.n_documents)
         self.index.look_up(group, n_keys, self.ids + self.n_waiting)
         self.ids[self.n_waiting + n_keys] = -1
         self.n_waiting += n_keys + is_last
@@ -223,11 +237,14 @@ cdef class Encoder:
         self.n_waiting = 0
         return ids
 
-    def table(self):
-        """Give (keys, bounds) for all tokens seen."""
+    def take_table(self):
+        """Hand over (keys, bounds) for all tokens seen, and forget them."""
+        cdef TokenIndex index = self.index
+        self.index = TokenIndex()
+        index.memory = None  # The slots go first, to make room for the copies.
         return (
-            copied(self.index.keys, self.index.bounds[self.index.size], np.uint8),
-            copied(self.index.bounds, self.index.size + 1, np.int64),
+            copied(index.keys, index.bounds[index.size], np.uint8),
+            copied(index.bounds, index.size + 1, np.int64),
         )
 
 

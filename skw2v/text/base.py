@@ -171,7 +171,7 @@ def _refuse_unknown(corpus: EncodedCorpus, rows: NDArray[np.int32]) -> None:
     position = 0
     for ids in corpus.batches():
         found = np.flatnonzero(ids == unknown[0])
-        position += np.count_nonzero(ids[: found[0] if len(found) else None] == END)
+        position += int(np.count_nonzero(ids[: found[0] if len(found) else None] == END))
         if len(found):
             break
     raise ValueError(

@@ -105,7 +105,8 @@ class EncodedCorpus:
                 if encoder.n_documents > self.n_documents:
                     counts = self._store_batch(encoder, counts)
                     bar.update(self.n_tokens - bar.n)
-        self.table = TokenTable(*encoder.table(), counts[: encoder.n_distinct])
+        keys, bounds = encoder.take_table()
+        self.table = TokenTable(keys, bounds, counts[: len(bounds) - 1])
         self.stop_words = tokenizer.stop_words()
 
     def _store_batch(

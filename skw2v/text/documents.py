@@ -38,6 +38,10 @@ def _advice(document: Any) -> str:
         return "Decode it first."
     if isinstance(document, os.PathLike):
         return "To read a file, pass LineCorpus(path) as X."
+    if isinstance(document, Set):
+        return "A set has no order: make it a list."
+    if isinstance(document, Mapping):
+        return "Pass the field that holds the text."
     return 'Replace missing documents with "", or drop them.'
 
 

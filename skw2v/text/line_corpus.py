@@ -1,12 +1,13 @@
 """A text file as a sequence of documents."""
 
-import codecs
 import copy
 import lzma
 import os
+import stat
 import zlib
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import chain
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,10 @@ from numpy.typing import NDArray
 
 from skw2v._runtime.files import ScratchFile, open_file
 from skw2v._runtime.validation import check_flag
+
+#: In characters. A line is read whole, and encoding it takes about four times its size.
+MAX_LINE_LENGTH = 1 << 28
+_BLOCK_LENGTH = 1 << 16
 
 
 class LineCorpus:
@@ -28,7 +33,7 @@ class LineCorpus:
     ----------
     path : str or path
         A text file, compressed if its name ends in ``.gz``, ``.bz2`` or ``.xz``. A blank line
-        is an empty document.
+        is an empty document. A line may have up to 2**28 characters.
     pretokenized : bool, default=False
         Give each line as a list of tokens, split at white space. Estimators take such lists as
         they are, with no lower-casing and no removal of punctuation.
@@ -58,7 +63,7 @@ class LineCorpus:
     ) -> None:
         check_flag("pretokenized", pretokenized)
         try:
-            codecs.lookup(encoding)
+            "".encode(encoding)
         except (LookupError, TypeError):
             raise ValueError(f"encoding must name a text encoding; got {encoding!r}.") from None
         self.path = Path(path).absolute()  # Worker processes may have another current folder.
@@ -66,7 +71,11 @@ class LineCorpus:
         self.encoding = encoding
         self._line_numbers: NDArray[np.int64] | None = None  # None is the whole file.
         self._counted: tuple[tuple[int, int], int] | None = None
-        self.path.stat()  # A wrong path should fail here, not inside a search.
+        if not stat.S_ISREG(self.path.stat().st_mode):  # Here, and not inside a search.
+            raise ValueError(
+                f"{self.path} is a folder or a pipe, but a LineCorpus needs a file that it can "
+                "read more than once. To fit on lines from elsewhere, pass any iterable of them."
+            )
 
     def __repr__(self) -> str:
         whole = f"LineCorpus({str(self.path)!r})"
@@ -75,10 +84,9 @@ class LineCorpus:
     def __len__(self) -> int:
         if self._line_numbers is not None:
             return len(self._line_numbers)
-        status = self.path.stat()
-        version = (status.st_size, status.st_mtime_ns)
+        version = self._version()
         if self._counted is None or self._counted[0] != version:
-            self._counted = version, sum(1 for _ in self._file_lines())
+            self._counted = version, sum(map(len, self._blocks()))
         return self._counted[1]
 
     @property
@@ -88,7 +96,7 @@ class LineCorpus:
 
     def __iter__(self) -> Iterator[str | list[str]]:
         for line in self._lines():
-            yield line.split() if self.pretokenized else line.removesuffix("\n")
+            yield line.split() if self.pretokenized else line
 
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, tuple) and len(key) == 2 and key[1] is Ellipsis:
@@ -100,30 +108,62 @@ class LineCorpus:
         if chosen.ndim != 1:
             raise IndexError(f"A LineCorpus takes a 1-D index; got shape {chosen.shape}.")
         view = copy.copy(self)
-        view._line_numbers = chosen
+        view._line_numbers = chosen.copy()  # A slice would hold on to every line's number.
         return view
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Caches such as a Pipeline's hash the pickle, and must miss once the file has changed.
+        return self.__dict__ | {"_pickled_version": self._version()}
+
+    def _version(self) -> tuple[int, int]:
+        status = self.path.stat()
+        return status.st_size, status.st_mtime_ns
 
     def _lines(self) -> Iterator[str]:
         numbers = self._line_numbers
         if numbers is None:
-            return self._file_lines()
-        if np.all(numbers[1:] > numbers[:-1]):
-            return self._ascending_lines(numbers)
-        return self._reordered_lines(numbers)
+            yield from chain.from_iterable(self._blocks())
+        elif np.all(numbers[1:] >= numbers[:-1]):
+            yield from self._ascending_lines(numbers)
+        else:
+            yield from self._reordered_lines(numbers)
 
-    def _file_lines(self) -> Iterator[str]:
-        advice = "If it is a text file, pass its encoding, such as encoding='cp1252' or 'utf-16'."
+    def _blocks(self) -> Iterator[list[str]]:
+        """Give all the file's lines, without their ends, in lists."""
+        unfinished: list[str] = []
+        n_lines = n_unfinished = 0
+        for text in self._texts():
+            lines = text.split("\n")
+            unfinished.append(lines[0])
+            n_unfinished += len(lines[0])
+            if n_unfinished > MAX_LINE_LENGTH:
+                raise ValueError(
+                    f"Line {n_lines + 1:,} of {self.path} is longer than the limit of "
+                    f"{MAX_LINE_LENGTH:,} characters. Break it at spaces, into lines of any size."
+                )
+            if len(lines) > 1:
+                lines[0] = "".join(unfinished)
+                unfinished = [lines.pop()]
+                n_lines, n_unfinished = n_lines + len(lines), len(unfinished[0])
+                yield lines
+        unfinished = ["".join(unfinished)]
+        if n_unfinished:
+            yield unfinished
+
+    def _texts(self) -> Iterator[str]:
         with open_file(self.path, "rt", encoding=self.encoding) as file:
             try:
-                for line in file:
+                while text := file.read(_BLOCK_LENGTH):
                     # UTF-16 without a byte-order mark is valid UTF-8, with a NUL by each letter.
-                    if "\0" in line:
+                    if "\0" in text:
                         raise UnicodeError("it holds NUL characters")
-                    yield line
+                    yield text
             except UnicodeError as error:
                 reason = getattr(error, "reason", error)
                 raise ValueError(
-                    f"{self.path} is not {self.encoding} text ({reason}). {advice}"
+                    f"{self.path} is not {self.encoding} text ({reason}). Pass its encoding, such "
+                    "as encoding='cp1252' or 'utf-16'. If it is compressed, its name must end in "
+                    ".gz, .bz2 or .xz."
                 ) from error
             except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
                 if getattr(error, "errno", None):
@@ -131,14 +171,15 @@ class LineCorpus:
                 raise ValueError(f"{self.path} cannot be decompressed: {error}.") from error
 
     def _ascending_lines(self, numbers: NDArray[np.int64]) -> Iterator[str]:
-        lines = enumerate(self._file_lines())
-        for wanted in map(int, numbers):
-            for number, line in lines:
-                if number == wanted:
-                    yield line
-                    break
-            else:
-                raise ValueError(f"{self.path} has changed: line {wanted + 1:,} is gone.")
+        first = done = 0
+        for lines in self._blocks():
+            stop = int(numbers.searchsorted(first + len(lines)))
+            yield from map(lines.__getitem__, (numbers[done:stop] - first).tolist())
+            first, done = first + len(lines), stop
+            if done == len(numbers):
+                break
+        if done < len(numbers):
+            raise ValueError(f"{self.path} has changed: line {numbers[done] + 1:,} is gone.")
 
     def _reordered_lines(self, numbers: NDArray[np.int64]) -> Iterator[str]:
         """Copy the wanted lines to a temporary file in one pass, since that one can seek."""

@@ -87,5 +87,5 @@ class DocumentPooler(TextTransformer):
         if not corpus.n_documents:
             raise ValueError("X has no documents. If it is a generator, it may have been used up.")
         rows = look_up_rows(corpus, self.word_vectors.key_to_index)
-        vars(self).update(self._learn_pooling(corpus, rows, self.word_vectors.vectors, team))
+        self.__dict__.update(self._learn_pooling(corpus, rows, self.word_vectors.vectors, team))
         self.word_vectors_ = self.word_vectors

@@ -51,9 +51,10 @@ def learn_sif(
     width = vectors.shape[1]
     weigh = Pooling(weights, np.zeros(width, np.float32))
     with serial_blas():
-        # Both have the wanted singular vector. Counted vectors can be very wide.
-        if corpus.n_documents < width:
-            matrix = pool_documents(corpus, rows, vectors, weigh, False, team).astype(np.float64)
+        # Both have the wanted singular vector: take the smaller, as counted vectors are wide.
+        matrix: NDArray[np.floating]
+        if corpus.n_documents < 2 * width:
+            matrix = pool_documents(corpus, rows, vectors, weigh, False, team)
         else:
             matrix = _column_products(corpus, rows, vectors, weigh, team)
         if not matrix.any():

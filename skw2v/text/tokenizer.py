@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
+from numbers import Integral
 from typing import Any
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
@@ -71,7 +72,7 @@ def _checked_stop_words(stop_words: Any) -> frozenset[Token]:
         return ENGLISH_STOP_WORDS
     is_collection = isinstance(stop_words, Collection) and not isinstance(stop_words, str | bytes)
     if not is_collection or not all(
-        isinstance(word, str) or hasattr(word, "__index__") for word in stop_words
+        isinstance(word, str | Integral) and not isinstance(word, bool) for word in stop_words
     ):
         raise ValueError(
             f"stop_words must be 'english', a list of tokens or None; got {stop_words!r:.60}."

@@ -39,7 +39,7 @@ def choose_vocabulary(
     eligible[ids] = False
     new = np.flatnonzero(eligible)
     new = new[np.argsort(-counts[new], kind="stable")]
-    room = len(new) if max_size is None else max(0, max_size - len(ids))
+    room = len(new) if max_size is None else max(0, int(max_size) - len(ids))
     if corpus.stop_words:
         new = new[: room + len(corpus.stop_words)]
         new = new[[token not in corpus.stop_words for token in corpus.table.tokens(new)]]

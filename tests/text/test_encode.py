@@ -24,7 +24,8 @@ def plain_ids(documents):
 
 def results(encoder):
     ids = encoder.take_ids().tolist()
-    return ids, _encode.decode(*encoder.table(), np.arange(encoder.n_distinct))
+    keys, bounds = encoder.take_table()
+    return ids, _encode.decode(keys, bounds, np.arange(len(bounds) - 1))
 
 
 def encode(documents):
@@ -82,7 +83,7 @@ def test_other_tokens_are_refused(token):
 def test_an_encoder_goes_on_from_a_table(first, second):
     earlier = new_encoder()
     earlier.add_tokens(first)
-    later = _encode.Encoder(*earlier.table())
+    later = _encode.Encoder(*earlier.take_table())
     later.add_tokens(second)
     ids, words = plain_ids([first, second])
     assert results(later) == (ids[len(first) + 1 :], words)
@@ -103,8 +104,8 @@ def test_no_word_is_lost_between_lists_of_edges(n_words, gap, ending):
     text = gap.join(f"é{i}'s" for i in range(n_words)) + ending
     encoder = new_encoder()
     encoder.add_text(text)
-    assert results(encoder) == plain_ids([plain_words(text)])
     assert encoder.n_distinct == n_words
+    assert results(encoder) == plain_ids([plain_words(text)])
 
 
 @given(st.lists(st.lists(st.integers(0, 5)), min_size=1))

@@ -1,0 +1,203 @@
+import errno
+import pickle
+import signal
+import tempfile
+import threading
+import time
+import tracemalloc
+from contextlib import contextmanager
+from itertools import repeat
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from plain_text import decoded
+
+from skw2v import CooccurrenceTransformer, LineCorpus, Word2VecTransformer, cooccurrence
+from skw2v.datasets import make_two_topic_corpus
+from skw2v.text import corpus, id_store, line_corpus
+from skw2v.text.corpus import END, EncodedCorpus
+from skw2v.text.tokenizer import Tokenizer
+
+TEXTS = make_two_topic_corpus().documents
+each_learner = pytest.mark.parametrize(
+    "make_model",
+    [
+        lambda: Word2VecTransformer(4, sample=0, epochs=5, pooling="sif", n_jobs=2, random_state=0),
+        lambda: CooccurrenceTransformer(pooling="idf", n_jobs=2),
+    ],
+    ids=["word2vec", "counts"],
+)
+
+
+@pytest.fixture
+def spilled(monkeypatch, tmp_path):
+    """Spill after 100 ids, and list the files made. None, and no thread, may outlive the test."""
+    files, make, threads = [], tempfile.TemporaryFile, threading.enumerate()
+    folder = tmp_path / "temporary"
+    folder.mkdir()
+    monkeypatch.setattr(corpus, "BATCH_IDS", 30)
+    monkeypatch.setattr(id_store, "MAX_IDS_IN_MEMORY", 100)
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: files.append(make()) or files[-1])
+    yield files
+    assert all(file.closed for file in files)
+    assert not any(folder.iterdir())
+    assert set(threading.enumerate()) <= set(threads)
+
+
+@contextmanager
+def disk_full_after(n_bytes):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (n_bytes, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@contextmanager
+def ctrl_c_after(seconds):
+    """Expect the block to answer an interrupt within a second of processor time."""
+    if not hasattr(signal, "setitimer"):
+        pytest.skip("no interval timers here")
+    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    start = time.thread_time()
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
+    assert time.thread_time() - start < seconds + 1
+
+
+@given(st.lists(st.lists(st.integers(0, 9), max_size=5) | st.integers(0, 150).map(range)))
+def test_the_stream_is_the_documents_in_memory_or_on_disk(spilled, documents):
+    with EncodedCorpus(documents, Tokenizer()) as encoded:
+        assert decoded(encoded) == [list(document) for document in documents]
+        batches = [batch.tolist() for batch in encoded.batches()]
+        assert all(batch[-1] == END for batch in batches)
+        assert [n for batch in batches for n in batch] == encoded.read(0, encoded.n_ids).tolist()
+        assert encoded.n_tokens == encoded.table.counts.sum() == sum(map(len, documents))
+        assert encoded.longest_document == max(map(len, documents), default=0)
+
+
+@each_learner
+def test_spilling_changes_no_bit(spilled, monkeypatch, make_model):
+    on_disk = make_model().fit_transform(TEXTS)
+    monkeypatch.setattr(id_store, "MAX_IDS_IN_MEMORY", 10_000)
+    assert make_model().fit_transform(TEXTS).tobytes() == on_disk.tobytes()
+    assert len(spilled) == 1
+
+
+def test_offsets_go_past_32_bits(spilled):
+    store = id_store.IdStore()
+    store.append(np.zeros(101, np.int32))
+    store.size = 2**31 + 5
+    spilled[0].seek(4 * store.size)  # The file is sparse.
+    store.append(np.array([7, 8], np.int32))
+    assert store.read(2**31 + 5, store.size).tolist() == [7, 8]
+    store.close()
+
+
+@each_learner
+@pytest.mark.parametrize("error", [RuntimeError, KeyboardInterrupt])
+@pytest.mark.parametrize("source", ["iterator", "tokenizer"])
+def test_an_error_midway_arrives_and_leaves_nothing(spilled, make_model, error, source):
+    def split(text):
+        if text == "bad":
+            raise error("midway")
+        return text.split()
+
+    model = make_model().set_params(tokenizer=split).fit(TEXTS)
+    before, X = vars(model).copy(), [*TEXTS, "bad", *TEXTS]
+    with pytest.raises(error, match="midway"):
+        model.fit(map(split, X) if source == "iterator" else X)
+    assert [file.closed for file in spilled] == [True, True]
+    assert all(vars(model)[name] is value for name, value in before.items())
+
+
+def test_a_tokenizer_that_stops_iteration_does_not_end_the_corpus():
+    with pytest.raises(StopIteration):
+        CooccurrenceTransformer(tokenizer=lambda text: next(iter(()))).fit([["a", "b"], "c d"])
+
+
+@pytest.mark.parametrize("key", [slice(None), slice(1, None), slice(None, None, -1)])
+def test_an_error_closes_a_line_corpus_while_its_traceback_lives(
+    spilled, tmp_path, monkeypatch, key
+):
+    (tmp_path / "corpus.txt").write_text("\n".join(TEXTS))
+    view, opened = LineCorpus(tmp_path / "corpus.txt")[key], []
+    record = lambda *args, **kwargs: opened.append(open(*args, **kwargs)) or opened[-1]  # noqa: E731, SIM115
+    monkeypatch.setattr(line_corpus, "open_file", record)
+    for X in view, LineCorpus(view.path):
+        with pytest.raises(ZeroDivisionError) as caught:
+            CooccurrenceTransformer(tokenizer=lambda text: 1 / 0).fit(X)
+        assert caught.tb is not None
+        assert all(file.closed for file in opened + spilled)
+    assert len(opened) == 2
+
+
+@each_learner
+@pytest.mark.parametrize("room", [0, 5000, 4 * 1511 * 5 - 1])
+def test_a_full_disk_is_an_error_that_names_the_way_out(spilled, make_model, room):
+    model = make_model()
+    message = "temporary could not take the corpus's ids.*set TMPDIR"
+    with pytest.raises(OSError, match=message) as caught, disk_full_after(room):
+        model.fit(TEXTS * 5)
+    assert caught.value.errno == errno.EFBIG
+    assert vars(model) == model.get_params()
+
+
+def test_a_full_disk_stops_a_shuffled_view_likewise(spilled, tmp_path):
+    (tmp_path / "corpus.txt").write_text("\n".join(TEXTS))
+    with pytest.raises(OSError, match=r"shuffled lines.*TMPDIR"), disk_full_after(100):
+        list(LineCorpus(tmp_path / "corpus.txt")[::-1])
+
+
+@pytest.mark.parametrize("document", [["a", "b"], [], "a b"], ids=["lists", "empty", "strings"])
+def test_ctrl_c_stops_an_endless_reading(spilled, monkeypatch, document):
+    monkeypatch.setattr(corpus, "BATCH_IDS", 2**40)  # Python code between batches would notice.
+    with ctrl_c_after(0.02):
+        CooccurrenceTransformer().fit(repeat(document, 200_000_000))
+
+
+def test_ctrl_c_stops_counting(spilled, monkeypatch):
+    monkeypatch.setattr(cooccurrence, "_PAIRS_PER_TASK", 1 << 22)
+    with ctrl_c_after(0.1):
+        CooccurrenceTransformer(window=10**6, n_jobs=2).fit([["a", "b"] * 50_000])
+    assert len(spilled) == 1
+
+
+def test_one_document_of_five_million_tokens_is_read_whole():
+    with EncodedCorpus(["a b " * 2_500_000], Tokenizer()) as encoded:
+        assert encoded.longest_document == 5_000_000
+        assert encoded.table.counts.tolist() == [2_500_000] * 2
+
+
+def peak_bytes(function):
+    tracemalloc.start()
+    try:
+        function()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_memory_does_not_grow_with_a_spilled_corpus(spilled, monkeypatch):
+    monkeypatch.setattr(corpus, "BATCH_IDS", 10_000)
+    model, document = CooccurrenceTransformer(window=1, pooling="sif"), ["a", "b"] * 500
+    model.fit([document])
+    assert peak_bytes(lambda: model.fit(repeat(document, 1000))) < 4 * 1000 * len(document) / 3
+
+
+def test_a_word_seen_once_costs_its_letters_and_a_few_numbers():
+    n_rare = 300_000
+    tail = [" ".join(f"w{n:09}" for n in range(i, i + 100)) for i in range(0, n_rare, 100)]
+    model = Word2VecTransformer(100, sample=0, epochs=5, random_state=0)
+    assert peak_bytes(lambda: model.fit(TEXTS + tail)) < n_rare * (10 + 80)
+    assert len(pickle.dumps(model)) < n_rare * (10 + 17)

@@ -1,0 +1,107 @@
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from plain_text import plain_words, tokens_read
+
+from skw2v import CooccurrenceTransformer
+
+# Rare in arbitrary text: what changes under case folding or composition, and what joins words.
+TRICKY = "aZ9 .'’_\0\u200c\u200d\u0301\u0307\u0323\u0345İΣßẞǅÅ\u1100\u1161\u11a8कि\u093c\ud800𐐀"
+PIECES = (
+    st.text(st.characters(exclude_categories=())) | st.text(TRICKY) | st.text("aB '_", max_size=80)
+)
+ANY_TEXT = st.lists(PIECES).map("".join)
+
+
+def words(text, **options):
+    return tokens_read([text], **options)[0]
+
+
+def vocabulary(documents, **options):
+    return set(CooccurrenceTransformer(**options).fit(documents).word_vectors_.words)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I saw a cat.", "i saw a cat"),
+        ("Don’t, don't! 'Tis the dogs' rock'n'roll", "don't don't tis the dogs rock'n'roll"),
+        ("well-known e-mail: 3.14, 2nd", "well known e mail 3 14 2nd"),
+        ("__init__ new_york a__b a''b", "init new_york a b a b"),
+        ("हिन्दी भाषा में किताबें।", "हिन्दी भाषा में किताबें"),
+        ("كَتَبَ الوَلَدُ، دَرْسًا", "كَتَبَ الوَلَدُ دَرْسًا"),
+        ("می\u200cخواهم \u200cبروم", "می\u200cخواهم بروم"),
+        ("İstanbul Straße ΟΔΟΣ", "i\u0307stanbul straße οδος"),
+        ("cafe\u0301 caf\xe9 CAFE\u0301", "café café café"),
+        ("\ufeffa\xa0b\u2028c\x0cd\0e\u200bf", "a b c d e f"),
+        ("good❤\ufe0fday 👍🏽", "good day"),
+        ("我爱北京。天安门", "我爱北京 天安门"),
+        ("... \u0301", ""),
+    ],
+)
+def test_words_stay_whole(text, expected):
+    assert words(text) == expected.split()
+
+
+@settings(max_examples=150)
+@given(ANY_TEXT, st.booleans())
+def test_any_text_is_cut_stably(text, lowercase):
+    found = words(text, lowercase=lowercase)
+    assert found == plain_words(text, lowercase)
+    spellings = [" ".join(found), *(unicodedata.normalize(form, text) for form in ("NFC", "NFD"))]
+    assert tokens_read(spellings, lowercase=lowercase) == [found] * 3
+    assert words(f"{text} {text}", lowercase=lowercase) == found * 2
+
+
+def test_each_character_of_the_common_planes_is_cut_as_the_twin_says():
+    text = " ".join(f"{c}a{c}b{c}" for c in map(chr, range(0x20000)))
+    assert words(text) == plain_words(text)
+
+
+def test_capitals_can_be_kept():
+    assert words("The US and us", lowercase=False) == ["The", "US", "and", "us"]
+
+
+def test_token_lists_are_taken_as_they_are():
+    tokens = ["The", "don’t", "cafe\u0301", "new york", "!", ""]
+    assert tokens_read([tokens], function=list) == [tokens]
+
+
+@pytest.mark.parametrize("collect", [list, tuple, iter])
+def test_a_tokenizer_gets_the_normalised_string(collect):
+    found = words("Don’t CAFE\u0301!", function=lambda text: collect(text.split()))
+    assert found == ["don't", "café!"]
+
+
+@pytest.mark.parametrize("result", [None, "a b", {"a"}])
+def test_a_tokenizer_must_return_tokens_in_order(result):
+    with pytest.raises(TypeError, match=r"tokenizer must return a list.*document 1"):
+        tokens_read([["a"], "a b"], function=lambda text: result)
+
+
+def test_stop_words_apply_to_strings_in_any_spelling():
+    stop_words = ["The", "don’t", "cafe\u0301"]
+    assert vocabulary(["the cats DON'T like Café"], stop_words=stop_words) == {"cats", "like"}
+    assert vocabulary(["The cats and the dogs"], stop_words="english") == {"cats", "dogs"}
+
+
+def test_stop_words_apply_to_token_lists_as_written():
+    assert vocabulary([["US", "us", 1, 2]], stop_words={"US", 1}) == {"us", 2}
+
+
+@pytest.mark.parametrize("stop_words", ["french", b"a", iter("ab"), [None], [["a"]], [True], 3])
+def test_other_stop_words_are_refused(stop_words):
+    with pytest.raises(ValueError, match="stop_words must be 'english', a list of tokens or None"):
+        vocabulary(["a b"], stop_words=stop_words)
+
+
+@pytest.mark.parametrize("letter", ["a", "é"])
+@pytest.mark.parametrize("form", [list, " ".join])
+def test_a_token_may_have_a_mebibyte_and_no_more(letter, form):
+    longest = letter * (2**20 // len(letter.encode()))
+    assert tokens_read([form(["b", longest])]) == [["b", longest]]
+    message = f"Document 1 has a token of 1,048,577 bytes that starts with '{letter}+'.*1,048,576"
+    with pytest.raises(ValueError, match=message):
+        tokens_read(["b", form(["b", longest + "c"])])
