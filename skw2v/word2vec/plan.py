@@ -22,6 +22,9 @@ MAX_BATCH, MIN_BATCH = 1024, 128
 #: In a CBOW batch, the commonest word gets all its corrections at once. Their number, times the
 #: step, stays under this.
 STALE_STEP = 4.0
+#: Each stretch of a CBOW batch keeps a sum for every token in its reach. Past this, those sums
+#: would outweigh the batch.
+MAX_BATCH_REACH = 256
 
 
 class Method(NamedTuple):
@@ -78,7 +81,7 @@ def make_plan(
     round_size = max(1, min(MAX_ROUND, affordable, longest_document + int(masses.sum())))
     batch_size = int(min(MAX_BATCH, STALE_STEP * masses.sum() / (masses.max() * learning_rate)))
     shares = noise_shares(counts, method.negative_exponent)
-    input_part = _choose_parts(method, masses, shares, round_size, batch_size)
+    input_part = _choose_parts(method, masses, shares, reach, round_size, batch_size)
     n_parts = int(input_part.max()) + 1
     output_part, top_depths = split_subtrees(paths, n_parts) if paths else (input_part, None)
     return Plan(
@@ -107,12 +110,15 @@ def _choose_parts(
     method: Method,
     masses: NDArray[np.float64],
     shares: NDArray[np.float64],
+    reach: int,
     round_size: int,
     batch_size: int,
 ) -> NDArray[np.uint8]:
     """Deal the words into as many parts as the data can bear."""
     most = min(MAX_PARTS, len(masses) / WORDS_PER_PART, masses.sum() / (2 * masses.max()))
-    if method.architecture == "cbow":
+    if method.architecture == "cbow" and reach > MAX_BATCH_REACH:
+        most = 1
+    elif method.architecture == "cbow":
         most = min(most, 2 * min(batch_size, masses.sum()) / MIN_BATCH)
     else:
         most = min(most, np.sqrt(min(round_size, masses.sum()) / TOKENS_PER_BLOCK))

@@ -1,0 +1,48 @@
+import heapq
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skw2v.word2vec.huffman import build_tree, find_paths, split_subtrees
+
+counts = st.lists(st.integers(1, 20) | st.integers(1, 2**40), min_size=2, max_size=60).map(np.array)
+
+
+def paths_of(weights):
+    steps, bounds = find_paths(build_tree(weights))
+    return np.split(steps, bounds[1:-1])
+
+
+@given(counts)
+def test_the_code_is_prefix_free_and_optimal(weights):
+    codes = ["".join(map(str, path & 1)) for path in paths_of(weights)]
+    assert len(set(codes)) == len(weights)
+    assert not any(a != b and a.startswith(b) for a in codes for b in codes)
+
+    heap, least = sorted(weights.tolist()), 0
+    while len(heap) > 1:
+        merged = heapq.heappop(heap) + heapq.heappop(heap)
+        heapq.heappush(heap, merged)
+        least += merged
+    assert weights @ [len(code) for code in codes] == least
+
+
+@given(counts, st.sampled_from([2, 4, 16]))
+def test_subtrees_share_no_node_below_the_top(weights, n_parts):
+    n_parts = min(n_parts, len(weights))
+    parts, depths = split_subtrees(find_paths(build_tree(weights)), n_parts)
+    assert set(parts) == set(range(n_parts))
+    owners = {}
+    for path, part in zip(paths_of(weights), parts, strict=True):
+        top, rest = np.split(path >> 1, [depths[part]])
+        assert (top >= len(weights) - n_parts).all()
+        assert (rest < len(weights) - n_parts).all()
+        assert all(owners.setdefault(node, part) == part for node in rest)
+
+
+def test_the_published_mean_path_of_a_zipf_vocabulary():
+    weights = 1 / np.arange(1, 40_001)
+    lengths = np.diff(find_paths(build_tree(weights)).bounds)
+    assert np.average(lengths, weights=weights) == pytest.approx(10.7469, abs=5e-5)

@@ -1,0 +1,149 @@
+"""The training kernels against their NumPy twin, and against the gradient of each loss."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime
+from scipy.special import log_expit, log_softmax
+from word2vec_cases import ALL, PRACTICAL, each_arrangement, each_practical
+from word2vec_twin import Twin, draw, private_negatives
+
+from skw2v._runtime.dispatch import INSTRUCTION_SETS, Kernels, use_instruction_set
+from skw2v._runtime.threads import Team
+from skw2v.word2vec import plan as planning
+from skw2v.word2vec.huffman import build_tree, find_paths
+from skw2v.word2vec.plan import Method, make_plan
+from skw2v.word2vec.rounds import Round
+from skw2v.word2vec.sampler import deal_parts
+from skw2v.word2vec.trainer import Tables
+
+kernels = Kernels("skw2v.word2vec._train")
+N_WORDS, KEYS = 40, (0x1234567890ABCDEF, 0xFEDCBA0987654321)
+COUNTS = 4000 // np.arange(3, 3 + N_WORDS)
+
+
+def plan_for(architecture, objective, width, n_parts, window=3, shrink=True, negative=5):
+    method = Method(architecture, objective, width, window, shrink, negative, 0.75)
+    tree = build_tree(COUNTS) if objective == "hierarchical" else None
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            planning, "_choose_parts", lambda _, masses, *rest: deal_parts(masses, n_parts)
+        )
+        plan = make_plan(method, COUNTS, COUNTS.astype(float), tree, 1000, 0.05)
+    return dataclasses.replace(plan, batch_size=150)
+
+
+def random_tables(plan):
+    tables, width = (
+        Tables(N_WORDS, N_WORDS - bool(plan.paths), plan.vector_size, 0),
+        plan.vector_size,
+    )
+    rng = np.random.default_rng(width)
+    for table in (tables.inputs, tables.outputs):
+        table[:, :width] = rng.normal(size=(len(table), width)) * 0.7 / width**0.25
+    return tables
+
+
+def random_round(n_tokens, reach):
+    rng = np.random.default_rng(n_tokens)
+    tokens = rng.choice(N_WORDS, n_tokens, p=COUNTS / COUNTS.sum()).astype(np.int32)
+    tokens[rng.random(n_tokens) < 0.1] = -1
+    halo = min(reach, n_tokens // 4)
+    return Round(tokens, halo, n_tokens - halo, 2**33, 0, 1)
+
+
+def train(plan, this, rates, n_threads=1):
+    tables = random_tables(plan)
+    kernel = kernels.RoundTrainer(plan, tables.inputs, tables.outputs, n_threads)
+    kernel.load(this, *KEYS, *rates)
+    with Team(n_threads) as team:
+        team.together(kernel.work)
+    assert not tables.inputs[:, plan.vector_size :].any()
+    assert not tables.outputs[:, plan.vector_size :].any()
+    return (*tables.copy_out(), *kernel.totals())
+
+
+def assert_matches_twin(plan, n_tokens):
+    this, rates = random_round(n_tokens, plan.reach), (0.04, 0.01)
+    twin = Twin(plan, *random_tables(plan).copy_out(), this, *KEYS, *rates)
+    assert twin.n_pairs
+    for name in INSTRUCTION_SETS:
+        with use_instruction_set(name):
+            inputs, outputs, loss, n_pairs = train(plan, this, rates, min(3, plan.n_parts))
+        np.testing.assert_allclose(inputs, twin.inputs, atol=2e-5, err_msg=name)
+        np.testing.assert_allclose(outputs, twin.outputs, atol=2e-5, err_msg=name)
+        assert (loss, n_pairs) == (pytest.approx(twin.loss, rel=1e-5), twin.n_pairs)
+
+
+PATHS = [(*pair, 1) for pair in ALL] + [(*pair, 4) for pair in PRACTICAL]
+each_path = pytest.mark.parametrize(("architecture", "objective", "n_parts"), PATHS)
+
+
+@each_path
+def test_every_width_matches_the_twin(architecture, objective, n_parts):
+    for width in [*range(1, 68), 100, 209, 300, 385]:
+        assert_matches_twin(plan_for(architecture, objective, width, n_parts), 16)
+
+
+@each_practical
+@pytest.mark.parametrize("n_parts", [1, 2, 8, 16])
+def test_a_long_round_matches_the_twin(arrangement, n_parts):
+    assert_matches_twin(plan_for(**arrangement, width=20, n_parts=n_parts), 500)
+
+
+@each_path
+@pytest.mark.parametrize(("window", "shrink"), [(1, True), (4, False), (60, True), (5000, False)])
+def test_windows_match_the_twin(architecture, objective, n_parts, window, shrink):
+    assert_matches_twin(plan_for(architecture, objective, 9, n_parts, window, shrink), 70)
+
+
+@pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
+@pytest.mark.parametrize("n_parts", [1, 2])
+@pytest.mark.parametrize("negative", [1, 4, 6, 10, 17])
+def test_any_number_of_negatives_matches_the_twin(architecture, n_parts, negative):
+    assert_matches_twin(plan_for(architecture, "negative", 9, n_parts, negative=negative), 200)
+
+
+@each_arrangement
+@pytest.mark.usefixtures("instruction_set")
+def test_a_step_goes_down_the_gradient_of_the_loss(arrangement):
+    plan, rate = plan_for(**arrangement, width=6, n_parts=1, window=2, shrink=False), 1e-3
+    if plan.architecture == "cbow":
+        this, sources, target = Round(np.int32([7, 30, 2, 7]), 2, 3, 0, 0, 1), [7, 30, 7], 2
+        key = draw(KEYS[1], 2)
+    else:
+        this, sources, target = Round(np.int32([7, 2]), 0, 1, 0, 0, 1), [7], 2
+        key = draw(draw(KEYS[1], 0), 1)
+
+    def loss(flat):
+        table = flat.reshape(-1, 6)
+        scores = table[N_WORDS:] @ table[sources].mean(axis=0)
+        if plan.noise:
+            negatives = private_negatives(plan, target, key)
+            return -log_expit(scores[target]) - log_expit(-scores[negatives]).sum()
+        if plan.paths:
+            steps, bounds = find_paths(build_tree(COUNTS))
+            path = steps[bounds[target] : bounds[target + 1]]
+            return -log_expit(np.where(path % 2, -1, 1) * scores[path // 2]).sum()
+        return -log_softmax(scores)[target]
+
+    before = np.vstack(random_tables(plan).copy_out()).ravel().astype(float)
+    inputs, outputs, reported, n_pairs = train(plan, this, (rate, rate))
+    assert (reported, n_pairs) == (pytest.approx(loss(before), rel=1e-5), 1)
+    gradient = approx_fprime(before, loss)
+    assert np.abs(gradient).max() > 0.1
+    step = np.vstack([inputs, outputs]).ravel() - before
+    np.testing.assert_allclose(step / rate, -gradient, atol=1e-3)
+
+
+@pytest.mark.usefixtures("instruction_set")
+def test_the_published_loss_of_one_pair():
+    plan = plan_for("skipgram", "negative", 1, n_parts=1, window=1, negative=2)
+    first, second = private_negatives(plan, 2, draw(draw(KEYS[1], 0), 1))
+    tables = Tables(N_WORDS, N_WORDS, 1, 0)
+    tables.inputs[7, 0], tables.outputs[[2, first, second], 0] = 1, (0.5, -0.5, 0)
+    kernel = kernels.RoundTrainer(plan, tables.inputs, tables.outputs, 1)
+    kernel.load(Round(np.int32([7, 2]), 0, 1, 0, 0, 1), *KEYS, 0.05, 0.05)
+    kernel.work()
+    assert kernel.totals() == (pytest.approx(1.641301, abs=2e-6), 1)

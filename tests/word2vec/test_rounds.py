@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from word2vec_twin import draw
+
+from skw2v._runtime.threads import Team
+from skw2v.word2vec import rounds
+from skw2v.word2vec.rounds import iterate_rounds, token_fates
+
+
+class Stream:
+    def __init__(self, ids):
+        self.ids, self.n_ids = ids, len(ids)
+
+    def read(self, start, stop):
+        return self.ids[start:stop]
+
+
+@pytest.mark.parametrize(("chunk", "size", "reach"), [(5000, 5000, 3), (97, 20, 3), (7, 1, 30)])
+def test_rounds_cover_the_thinned_stream_once_with_whole_windows(monkeypatch, chunk, size, reach):
+    monkeypatch.setattr(rounds, "CHUNK", chunk)
+    monkeypatch.setattr(rounds, "PIECE", 16)
+    ids = np.random.default_rng(0).integers(-1, 4, 1000, dtype=np.int32)
+    rows, chances = np.int32([2, -1, 0, 1]), np.array([0.25, 1, 0.5])
+    kept = [
+        -1 if token < 0 else rows[token]
+        for i, token in enumerate(ids)
+        if token < 0 or (rows[token] >= 0 and draw(7, i) / 2**64 < chances[rows[token]])
+    ]
+    with Team(2) as team:
+        found = list(iterate_rounds(Stream(ids), token_fates(rows, chances), 7, size, reach, team))
+    done, progress = 0, 0
+    for this in found:
+        assert this.position + this.start == done
+        assert 0 < this.stop - this.start <= size
+        stop = this.position + this.stop
+        assert this.tokens.tolist() == kept[max(0, done - reach) : stop + reach]
+        assert progress <= this.begins < this.ends <= 1
+        done, progress = stop, this.ends
+    assert (done, progress) == (len(kept), 1)
