@@ -248,6 +248,34 @@ cdef class Encoder:
         )
 
 
+def respell_words(text, respell, uint64_t[::1] unchanged):
+    """Give " ".join(map(respell, text.split(" "))), with no object for most words.
+
+    `unchanged` remembers 64-bit hashes of the words that `respell` left as they were. It starts as
+    zeros, and its size is a power of two.
+    """
+    cdef str spaced = text + " "
+    cdef list pieces = []
+    cdef Py_ssize_t at = 0, start = 0, done = 0
+    cdef uint64_t state = 0, mask = unchanged.shape[0] - 1
+    cdef Py_UCS4 code
+    for code in spaced:
+        at += 1
+        if code != " ":
+            state = mixed(state + <uint64_t>code + 1)
+            continue
+        if unchanged[(state >> 32) & mask] != state:
+            word = spaced[start:at - 1]
+            respelled = respell(word)
+            if respelled == word:
+                unchanged[(state >> 32) & mask] = state
+            else:
+                pieces += spaced[done:start], respelled
+                done = at - 1
+        start, state = at, 0
+    return "".join([*pieces, text[done:]])
+
+
 def decode(const uint8_t[::1] keys, const int64_t[::1] bounds, const int64_t[::1] ids):
     """List the tokens with the given ids."""
     cdef list tokens = []

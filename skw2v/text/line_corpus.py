@@ -155,8 +155,8 @@ class LineCorpus:
             try:
                 while text := file.read(_BLOCK_LENGTH):
                     # UTF-16 without a byte-order mark is valid UTF-8, with a NUL by each letter.
-                    if "\0" in text:
-                        raise UnicodeError("it holds NUL characters")
+                    if "\0" in text and text.count("\0") > 1 + len(text) // 64:
+                        raise UnicodeError("it is full of NUL characters")
                     yield text
             except UnicodeError as error:
                 reason = getattr(error, "reason", error)

@@ -1,18 +1,27 @@
 """How a document becomes tokens."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from skw2v._runtime.validation import check_flag
-from skw2v.text._encode import Encoder
+from skw2v.text._encode import Encoder, respell_words
 from skw2v.text.documents import Token, as_token_list, is_ordered_collection
 
 TokenizerFunction = Callable[[str], Iterable[Token]]
 StopWords = str | Collection[Token] | None
+
+# Hebrew and Arabic vowel marks, and the scripts from Devanagari to Sinhala. NFC has no quick
+# check for much of this text and is some fifty times slower, so it is done word by word.
+_SLOW_TO_COMPOSE = re.compile("[\u0591-\u05c7\u064b-\u0655\u0900-\u0dff]")
+_N_GLANCED = 100
 
 
 class Tokenizer:
@@ -34,9 +43,18 @@ class Tokenizer:
 
     def normalize(self, text: str) -> str:
         """Make one spelling of the ways to write a word."""
+        if not text.isascii() and _SLOW_TO_COMPOSE.search(text, 0, _N_GLANCED):
+            return respell_words(text, self._normalize_whole, self._unchanged_words)
+        return self._normalize_whole(text)
+
+    def _normalize_whole(self, text: str) -> str:
         if self._lowercase:
             text = text.lower()
         return unicodedata.normalize("NFC", text).replace("’", "'")
+
+    @cached_property
+    def _unchanged_words(self) -> NDArray[np.uint64]:
+        return np.zeros(1 << 18, np.uint64)
 
     def stop_words(self) -> frozenset[Token]:
         """Give the tokens to drop. If strings were fed, their stop words are normalised too."""

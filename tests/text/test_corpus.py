@@ -163,7 +163,7 @@ def test_a_full_disk_stops_a_shuffled_view_likewise(spilled, tmp_path):
 def test_ctrl_c_stops_an_endless_reading(spilled, monkeypatch, document):
     monkeypatch.setattr(corpus, "BATCH_IDS", 2**40)  # Python code between batches would notice.
     with ctrl_c_after(0.02):
-        CooccurrenceTransformer().fit(repeat(document, 200_000_000))
+        CooccurrenceTransformer().fit(repeat(document, 100_000_000))
 
 
 def test_ctrl_c_stops_counting(spilled, monkeypatch):

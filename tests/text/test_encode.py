@@ -108,6 +108,24 @@ def test_no_word_is_lost_between_lists_of_edges(n_words, gap, ending):
     assert results(encoder) == plain_ids([plain_words(text)])
 
 
+@given(st.lists(ANY_TEXT | st.text("aAß\0 ")), st.sampled_from([1, 1024]))
+def test_respelling_equals_pythons(texts, n_remembered):
+    unchanged = np.zeros(n_remembered, np.uint64)
+    for text in texts * 2:
+        assert _encode.respell_words(text, str.upper, unchanged) == text.upper()
+
+
+def test_a_word_that_needs_no_respelling_is_asked_about_once():
+    asked = []
+
+    def respell(word):
+        asked.append(word)
+        return word.lower()
+
+    found = _encode.respell_words(np.str_("ab ba Ab ab ba Ab"), respell, np.zeros(1024, np.uint64))
+    assert (found, asked) == ("ab ba ab ab ba ab", ["ab", "ba", "Ab", "Ab"])
+
+
 @given(st.lists(st.lists(st.integers(0, 5)), min_size=1))
 def test_counters_equal_pythons(documents):
     ids = np.array([token for document in documents for token in [*document, -1]], np.int32)

@@ -61,9 +61,14 @@ def test_another_encoding_works_when_named_and_is_never_guessed(saved, encoding)
             read(saved(data))
 
 
-def test_ascii_saved_as_utf16_is_not_read_as_single_letters(saved):
+def test_a_stray_nul_is_a_character_like_any(saved):
+    assert list(saved("a\0b\nc")) == ["a\0b", "c"]
+
+
+@pytest.mark.parametrize("text", ["plain words", "простые русские слова " * 50])
+def test_utf16_that_is_also_valid_utf8_is_not_misread(saved, text):
     with pytest.raises(ValueError, match=r"NUL characters.*'utf-16'"):
-        list(saved("plain words".encode("utf-16-le")))
+        list(saved(text.encode("utf-16-le")))
 
 
 @pytest.mark.parametrize("encoding", ["latin-99", "hex", None])

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from plain_text import plain_words, tokens_read
 
 from skw2v import CooccurrenceTransformer
+from skw2v.text.tokenizer import Tokenizer
 
 # Rare in arbitrary text: what changes under case folding or composition, and what joins words.
 TRICKY = "aZ9 .'’_\0\u200c\u200d\u0301\u0307\u0323\u0345İΣßẞǅÅ\u1100\u1161\u11a8कि\u093c\ud800𐐀"
@@ -53,6 +54,12 @@ def test_any_text_is_cut_stably(text, lowercase):
     spellings = [" ".join(found), *(unicodedata.normalize(form, text) for form in ("NFC", "NFD"))]
     assert tokens_read(spellings, lowercase=lowercase) == [found] * 3
     assert words(f"{text} {text}", lowercase=lowercase) == found * 2
+
+
+@given(ANY_TEXT, st.booleans())
+def test_normalising_word_by_word_changes_nothing(text, lowercase):
+    normalize = Tokenizer(lowercase).normalize
+    assert normalize(f"क {text}") == "क " + normalize(" " * 100 + text)[100:]
 
 
 def test_each_character_of_the_common_planes_is_cut_as_the_twin_says():
