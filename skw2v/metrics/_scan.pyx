@@ -17,7 +17,7 @@ cdef extern from "lane_mask.h" nogil:
     int lowest_lane(unsigned mask)
 
 cdef enum:
-    PANEL = 16
+    PANEL = 32
     TILE = 4  # queries that share each load of a panel
 
 

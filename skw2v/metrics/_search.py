@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 else:
     _scan = Kernels("skw2v.metrics._scan")
 
-PANEL = 16
+PANEL = 32
 _NO_NEIGHBOR = np.uint64(0x7F800000 << 32)  # The key of row 0 at an infinite distance.
 
 

@@ -5,13 +5,14 @@
 #include "simd.h"
 
 SIMD unsigned lanes_at_most(vec a, vec b) {
-    ivec holds = a <= b;
-#if defined(__AVX2__)
-    return _mm256_movemask_ps((__m256)holds);
+#if defined(__AVX512F__)
+    return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ);
+#elif defined(__AVX2__)
+    return _mm256_movemask_ps((__m256)(a <= b));
 #elif defined(__SSE2__)
-    return _mm_movemask_ps((__m128)holds);
+    return _mm_movemask_ps((__m128)(a <= b));
 #else
-    holds &= (ivec){1, 2, 4, 8};
+    ivec holds = (a <= b) & (ivec){1, 2, 4, 8};
     return holds[0] | holds[1] | holds[2] | holds[3];
 #endif
 }

@@ -11,4 +11,4 @@ python_files += [
   'metrics/_search.py',
   'metrics/neighbors.py',
 ]
-kernels += ['metrics/_scan.pyx']
+wide_kernels += ['metrics/_scan.pyx']

@@ -6,26 +6,37 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from skw2v._runtime.simd cimport (
-    LANES, load, muladd, prefetch, splat, store, total, vec, vexp, vlog, vmax, vmin, where_less,
+    LANES, load, muladd, prefetch, splat, store, total, vabs, vec, vexp, vlog, vmax, vmin,
+    where_less,
 )
 from skw2v._runtime.tasks cimport advance, claim, wait_for
 from skw2v.metrics.selection cimport move_least_first
 
 
 cdef extern from "quad.h" nogil:
+    enum: QUADS
     ctypedef float quad
 
     quad load_quad(const float* p)
     quad splat_quad(float x)
-    quad abs_quad(quad a)
     quad root_quad(quad a)
-    quad positive_part(quad a)
+    quad least_quad(quad a, quad b)
+    quad greatest_quad(quad a, quad b)
+    float quad_max(quad a)
     float quad_total(quad a)
     float greatest_where(quad a, quad present)
-    unsigned quad_less(quad a, quad b)
-    int32_t* append_lanes(int32_t* end, int32_t first, unsigned mask)
+    vec quads_at(const float* base, int64_t stride, const int32_t* at)
+    int32_t* append_lanes(
+        int32_t* end, const int32_t* at, int32_t stride, int32_t first, unsigned mask
+    )
+    vec rough_inverse(vec a)
+
+cdef extern from "pick.h" nogil:
     void pick_plane(const float* points, const int32_t* at, vec* axes)
     void pick_volume(const float* points, const int32_t* at, vec* axes)
+
+cdef extern from "../metrics/lane_mask.h" nogil:
+    unsigned lanes_at_most(vec a, vec b)
 
 include "state.pxi"
 include "attraction.pxi"

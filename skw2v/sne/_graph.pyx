@@ -12,7 +12,7 @@ ctypedef fused real:
     double
 
 cdef enum:
-    EDGE_RUN = 8  # A row's edges are padded to a multiple of this, so that vectors need no tail.
+    EDGE_RUN = 16  # A row's edges are padded to a multiple of this, so vectors need no tail.
 
 
 cdef inline uint64_t entry_print(double value, uint64_t column) noexcept nogil:
@@ -90,7 +90,7 @@ def calibrate(
     const float[:, ::1] copies,
     const double[::1] perplexities,
     float[:, ::1] out,  # OUT
-    float[:, ::1] scratch,  # 3 zeroed rows, padded to a multiple of 8
+    float[:, ::1] scratch,  # 3 zeroed rows, padded to a multiple of EDGE_RUN
 ):
     """Give each row the mean of Gaussian distributions over its neighbours, one per perplexity.
 

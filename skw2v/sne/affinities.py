@@ -23,8 +23,8 @@ else:
     _graph = Kernels("skw2v.sne._graph")
 
 #: Arrays of points, and the rows of a dense P, are padded to a multiple of this.
-GROUP = 16
-_EDGE_RUN = 8
+GROUP = 32
+_EDGE_RUN = 16
 _EDGES_PER_CALL = 2**21
 
 Progress = Callable[[int], object]

@@ -41,7 +41,7 @@ cdef double attract_edges(
             if with_cost:
                 costs = muladd(pull, surprise(kernel, square, dof), costs)
             if Kernel is Cauchy:
-                pull = pull / (square + splat(1))
+                pull = pull * rough_inverse(square + splat(1))
             else:
                 pull = pull * evaluate(kernel, square, dof).slope
             edge += LANES

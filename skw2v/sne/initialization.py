@@ -12,7 +12,7 @@ from skw2v.sne.catalog import Catalog
 #: The standard deviation of a start: so small that the first steps see no distances.
 SPREAD = 1e-4
 #: The most values that the principal axes are fitted to. More would hardly turn them.
-_SAMPLE_VALUES = 2**22
+_SAMPLE_VALUES = 2**19
 
 
 def initial_map(

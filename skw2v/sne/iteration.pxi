@@ -117,7 +117,7 @@ cdef void sum_forces(
         for slot in range(start, stop):
             normaliser += s.densities[slot] * <double>s.charges[s.point_at[slot]]
     partials[<int>SURPRISE], partials[<int>NORMALISER] = cost, normaliser
-    for axis in range(s.width):
+    for axis in range(s.n_components if d.exaggeration > 1 else 0):
         coordinates = 0
         for point in range(start, stop):
             coordinates += s.points[point * s.width + axis]
@@ -164,20 +164,40 @@ cdef void find_gradient(State* s, Descent* d, Py_ssize_t start, Py_ssize_t stop)
     cdef const double* totals = partials_of(s, d, d.n_spans)
     cdef float pull = 4 * d.exaggeration * (d.n_rows if s.by_row else 1)
     cdef float push = 2 if s.by_row else 4 / totals[<int>NORMALISER]
-    cdef float centre
-    cdef Py_ssize_t point, axis, place
+    cdef Py_ssize_t axis, point
     for point in range(start, stop):  # Most of these were written by other threads.
         prefetch(s.repulsion + s.slot_of[point] * s.width)
-    for axis in range(s.n_components):
-        # Exaggeration can shrink a map far below its offset, where float32 would lose it.
-        centre = totals[COORDINATES + axis] / s.n if d.moves else 0
-        for point in range(start, stop):
-            place = point * s.width + axis
-            d.gradient[place] = (
-                pull * s.attraction[place]
-                - push * s.charges[point] * s.repulsion[s.slot_of[point] * s.width + axis]
-            ) / s.copies[point]
-            s.points[place] -= centre
+    if s.width == 2:
+        combine_forces(s, 2, start, stop, pull, push, d.gradient)
+    else:
+        combine_forces(s, s.width, start, stop, pull, push, d.gradient)
+    # Exaggeration can shrink a map far below its offset, where float32 would lose it.
+    if d.moves and d.exaggeration > 1:
+        for axis in range(s.n_components):
+            shift(s.points + axis, s.width, start, stop, -totals[COORDINATES + axis] / s.n)
+
+
+cdef inline void combine_forces(
+    State* s, int width, Py_ssize_t start, Py_ssize_t stop, float pull, float push, float* out
+) noexcept nogil:
+    cdef Py_ssize_t point, axis
+    cdef const float* repulsion
+    cdef float share, charge
+    for point in range(start, stop):
+        repulsion = s.repulsion + <Py_ssize_t>s.slot_of[point] * width
+        share, charge = 1 / s.copies[point], push * s.charges[point]
+        for axis in range(width):
+            out[point * width + axis] = share * (
+                pull * s.attraction[point * width + axis] - charge * repulsion[axis]
+            )
+
+
+cdef inline void shift(
+    float* values, int stride, Py_ssize_t start, Py_ssize_t stop, float by
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(start, stop):
+        values[i * stride] += by
 
 
 cdef void move(Descent* d, float* points, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:

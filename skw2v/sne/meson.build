@@ -13,4 +13,5 @@ python_files += [
   'sne/placing.py',
   'sne/schedule.py',
 ]
-kernels += ['sne/_engine.pyx', 'sne/_graph.pyx']
+kernels += ['sne/_graph.pyx']
+wide_kernels += ['sne/_engine.pyx']

@@ -1,5 +1,5 @@
-/* Four floats whatever the instruction set, for the four children of a tree's cell, and loads
-   that turn points picked by index into one vector per axis. */
+/* Four floats whatever the instruction set, for the four children of a tree's cell. A vector
+   holds QUADS of them. */
 #ifndef SKW2V_QUAD_H
 #define SKW2V_QUAD_H
 
@@ -10,7 +10,8 @@
 
 typedef float quad __attribute__((vector_size(16)));
 typedef int32_t iquad __attribute__((vector_size(16)));
-typedef double dquad __attribute__((vector_size(16)));
+
+#define QUADS (LANES / 4)
 
 SIMD quad load_quad(const float *p) {
     quad a;
@@ -18,8 +19,6 @@ SIMD quad load_quad(const float *p) {
     return a;
 }
 SIMD quad splat_quad(float x) { return x - (quad){0}; }
-SIMD quad abs_quad(quad a) { return (quad)((iquad)a & 0x7FFFFFFF); }
-SIMD quad positive_part(quad a) { return (quad)((iquad)a & (a > 0)); }
 SIMD float quad_total(quad a) { return (a[0] + a[2]) + (a[1] + a[3]); }
 SIMD quad root_quad(quad a) {
 #if defined(__SSE2__)
@@ -29,83 +28,76 @@ SIMD quad root_quad(quad a) {
 #endif
 }
 
-/* The greatest lane of a among those where `present` is positive, or zero. */
-SIMD float greatest_where(quad a, quad present) {
-    a = (quad)((iquad)a & (present > 0));
-    float low = a[0] > a[2] ? a[0] : a[2], high = a[1] > a[3] ? a[1] : a[3];
-    return low > high ? low : high;
+SIMD quad choose_quad(iquad mask, quad yes, quad no) {
+    return (quad)((mask & (iquad)yes) | (~mask & (iquad)no));
+}
+#if defined(__SSE2__)
+SIMD quad least_quad(quad a, quad b) { return _mm_min_ps(a, b); }
+SIMD quad greatest_quad(quad a, quad b) { return _mm_max_ps(a, b); }
+#else
+SIMD quad least_quad(quad a, quad b) { return choose_quad(a < b, a, b); }
+SIMD quad greatest_quad(quad a, quad b) { return choose_quad(a > b, a, b); }
+#endif
+SIMD float quad_max(quad a) {
+    a = greatest_quad(a, (quad){a[2], a[3], a[0], a[1]});
+    return a[0] > a[1] ? a[0] : a[1];
 }
 
-/* A bit per lane where a < b. */
-SIMD unsigned quad_less(quad a, quad b) {
-#if defined(__SSE2__)
-    return _mm_movemask_ps((__m128)(a < b));
+/* The greatest lane of a among those where `present` is positive, or -1. */
+SIMD float greatest_where(quad a, quad present) {
+    return quad_max(choose_quad(present > 0, a, splat_quad(-1)));
+}
+
+SIMD vec join(const quad *parts) {
+#if defined(__AVX512F__)
+    __m256 low = _mm256_set_m128(parts[1], parts[0]), high = _mm256_set_m128(parts[3], parts[2]);
+    return _mm512_insertf32x8(_mm512_castps256_ps512(low), high, 1);
+#elif defined(__AVX2__)
+    return _mm256_set_m128(parts[1], parts[0]);
 #else
-    iquad bits = (a < b) & (iquad){1, 2, 4, 8};
-    return bits[0] | bits[1] | bits[2] | bits[3];
+    return parts[0];
 #endif
 }
 
-/* Appends first + lane for each lane in the mask, with no branch. Writes four places. */
-SIMD int32_t *append_lanes(int32_t *end, int32_t first, unsigned mask) {
+/* Quad i is the one at base + stride * at[i]. */
+SIMD vec quads_at(const float *base, int64_t stride, const int32_t *at) {
+    quad parts[QUADS];
+    for (int i = 0; i < QUADS; i++) parts[i] = load_quad(base + stride * at[i]);
+    return join(parts);
+}
+
+/* For each bit 4 i + lane of the mask, appends stride * at[i] + first + lane, with no branch.
+   Writes up to LANES places, and gives the new end. */
+SIMD int32_t *append_lanes(
+    int32_t *end, const int32_t *at, int32_t stride, int32_t first, unsigned mask) {
+#if defined(__AVX512F__)
+    const ivec lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    __m512i four = _mm512_castsi128_si512(_mm_loadu_si128((const __m128i *)at));
+    ivec values = (ivec)_mm512_permutexvar_epi32((__m512i)(lanes >> 2), four);
+    values = stride * values + (first + (lanes & 3));
+    _mm512_storeu_si512(end, _mm512_mask_compress_epi32((__m512i)values, mask, (__m512i)values));
+    return end + __builtin_popcount(mask);
+#else
     static const iquad lanes[16] = {
         {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
         {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
     static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    iquad values = lanes[mask] + first;
-    memcpy(end, &values, 16);
-    return end + counts[mask];
-}
-
-/* Plain loads and shuffles, because gather instructions are slower on many processors. */
-SIMD quad two_points(const float *points, int32_t i, int32_t j) {
-#if defined(__SSE2__)
-    __m128i low = _mm_loadl_epi64((const __m128i *)(points + 2 * (int64_t)i));
-    return _mm_loadh_pi((__m128)low, (const __m64 *)(points + 2 * (int64_t)j));
-#else
-    double a, b;
-    memcpy(&a, points + 2 * (int64_t)i, 8);
-    memcpy(&b, points + 2 * (int64_t)j, 8);
-    return (quad)(dquad){a, b};
+    for (int i = 0; i < QUADS; i++, mask >>= 4) {
+        iquad values = lanes[mask & 15] + (stride * at[i] + first);
+        memcpy(end, &values, 16);
+        end += counts[mask & 15];
+    }
+    return end;
 #endif
 }
 
-#if defined(__AVX2__)
-SIMD vec join(quad low, quad high) { return _mm256_set_m128(high, low); }
-SIMD vec pair_at(const float *points, const int32_t *at) {
-    return join(two_points(points, at[0], at[1]), two_points(points, at[4], at[5]));
-}
-SIMD vec wide_at(const float *points, const int32_t *at) {
-    return join(load_quad(points + 4 * (int64_t)at[0]), load_quad(points + 4 * (int64_t)at[4]));
-}
-SIMD vec evens(vec a, vec b) { return _mm256_shuffle_ps(a, b, 0x88); }
-SIMD vec odds(vec a, vec b) { return _mm256_shuffle_ps(a, b, 0xDD); }
+/* 1 / a, to 14 bits or better. AVX2's estimate is not used: its bits differ between makers. */
+SIMD vec rough_inverse(vec a) {
+#if defined(__AVX512F__)
+    return _mm512_rcp14_ps(a);
 #else
-SIMD vec pair_at(const float *points, const int32_t *at) {
-    return two_points(points, at[0], at[1]);
-}
-SIMD vec wide_at(const float *points, const int32_t *at) {
-    return load_quad(points + 4 * (int64_t)at[0]);
-}
-SIMD vec evens(vec a, vec b) { return (vec){a[0], a[2], b[0], b[2]}; }
-SIMD vec odds(vec a, vec b) { return (vec){a[1], a[3], b[1], b[3]}; }
+    return 1.0f / a;
 #endif
-
-/* The x and y of LANES points that are stored as pairs. */
-SIMD void pick_plane(const float *points, const int32_t *at, vec *axes) {
-    vec a = pair_at(points, at), b = pair_at(points, at + 2);
-    axes[0] = evens(a, b);
-    axes[1] = odds(a, b);
-}
-
-/* The x, y and z of LANES points that are stored as fours. */
-SIMD void pick_volume(const float *points, const int32_t *at, vec *axes) {
-    vec a = wide_at(points, at), b = wide_at(points, at + 1);
-    vec c = wide_at(points, at + 2), d = wide_at(points, at + 3);
-    vec first = evens(a, b), second = evens(c, d);
-    axes[0] = evens(first, second);
-    axes[1] = evens(odds(a, b), odds(c, d));
-    axes[2] = odds(first, second);
 }
 
 #endif

@@ -1,7 +1,7 @@
 # What the parts of the engine share: its arrays, and the types that specialise its loops.
 
 cdef enum:
-    GROUP = 16  # points that walk the tree together; arrays of points are padded to this
+    GROUP = 32  # points that walk the tree together; arrays of points are padded to this
 
 cdef enum Shape:  # of the output kernel w(d²)
     CAUCHY  # 1 / (1 + d²)

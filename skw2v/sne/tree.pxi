@@ -7,7 +7,7 @@
 
 cdef enum:  # Where a block holds each field. The centre of charge comes first, axis by axis.
     CHARGE = 12
-    RADIUS = 16  # of a ball about the centre that holds the cell's points
+    RADIUS = 16  # of a ball about the centre that holds the cell's points; -1 with no charge
     VARIANCE = 20  # the mean squared distance of the charge from the centre
     STRENGTH = 24  # These two stand for the charge and the kernel's constant 1, and allow for
     BLUR = 28  # the variance.
@@ -66,6 +66,7 @@ cdef void load_leaves(
         if s.width > 2:
             cell[8] = s.points[point * s.width + 2]
         cell[CHARGE] = cell[STRENGTH] = charges[point] if slot < s.n else 0
+        cell[RADIUS] = 0 if cell[CHARGE] > 0 else -1
         cell[BLUR] = 1
 
 
@@ -112,67 +113,61 @@ cdef Py_ssize_t list_cells(
     LowSpace* space, State* s, const float* targets, int32_t* opened, int32_t* listed
 ) noexcept nogil:
     """List the largest cells that count as points from anywhere in the box of the targets."""
-    cdef int axis, i, n_blocks, dims = 2 if LowSpace is Plane else 3
-    cdef quad middle[3]
-    cdef quad half[3]
-    cdef quad gap, square, radius, reach, opening = splat_quad(s.opening)
-    cdef quad grain = splat_quad(s.grain), horizon = splat_quad(s.horizon)
+    cdef int axis, i, n_blocks, n_vectors, dims = 2 if LowSpace is Plane else 3
+    cdef vec middle[3]
+    cdef vec half[3]
+    cdef vec gap, square, radius, opening = splat(s.opening)
+    cdef vec grain = splat(s.grain), horizon = splat(s.horizon)
     cdef bint has_horizon = s.shape == GAUSSIAN
     cdef float low, high
     cdef const float* cells = s.cells
-    cdef const float* block
+    cdef const int32_t* blocks
     cdef int32_t* opened_end = opened + 1
     cdef int32_t* listed_end = listed
-    cdef int32_t index
-    cdef unsigned felt, too_large
+    cdef unsigned felt, is_small, in_last
     cdef unsigned to_open[64]
     cdef unsigned to_list[64]
     for axis in range(dims):
-        low = high = targets[GROUP * axis]
-        for i in range(GROUP):
-            low, high = min(low, targets[GROUP * axis + i]), max(high, targets[GROUP * axis + i])
-        middle[axis], half[axis] = splat_quad((low + high) / 2), splat_quad((high - low) / 2)
+        find_range(targets + GROUP * axis, &low, &high)
+        middle[axis], half[axis] = splat((low + high) / 2), splat((high - low) / 2)
     opened[0] = 0
     while opened < opened_end:
         # Test first and append after, so that no test waits to learn where the last one wrote.
         n_blocks = min(opened_end - opened, 64)
-        for i in range(n_blocks):
-            block = cells + BLOCK * opened[i]
+        n_vectors = (n_blocks + QUADS - 1) // QUADS
+        memset(opened_end, 0, 4 * QUADS)
+        for i in range(n_vectors):
+            blocks = opened + QUADS * i
             for axis in range(dims):
-                gap = abs_quad(load_quad(block + 4 * axis) - middle[axis])
-                gap = positive_part(gap - half[axis])
-                square = square + gap * gap if axis else gap * gap
-            radius = load_quad(block + RADIUS)
-            felt = quad_less(splat_quad(0), load_quad(block + CHARGE))
+                gap = vabs(quads_at(cells + 4 * axis, BLOCK, blocks) - middle[axis])
+                gap = vmax(gap - half[axis], splat(0))
+                square = muladd(gap, gap, square) if axis else gap * gap
+            radius = quads_at(cells + RADIUS, BLOCK, blocks)
+            felt = lanes_at_most(splat(0), radius)
             if has_horizon:
-                reach = radius + horizon
-                felt &= quad_less(square, reach * reach)
-            too_large = quad_less(opening * square + grain, radius * radius)
-            to_open[i], to_list[i] = felt & too_large, felt & ~too_large
-        for i in range(n_blocks):
-            index = opened[i]
-            opened_end = append_lanes(opened_end, 4 * index + 1, to_open[i])
-            listed_end = append_lanes(listed_end, BLOCK * index, to_list[i])
+                felt &= lanes_at_most(square, (radius + horizon) * (radius + horizon))
+            is_small = lanes_at_most(radius * radius, muladd(opening, square, grain))
+            # A single point has no children to open, even at a distance that is NaN.
+            to_open[i] = felt & ~is_small & ~lanes_at_most(radius, splat(0))
+            to_list[i] = felt & is_small
+        in_last = (1U << 4 * (n_blocks - QUADS * (n_vectors - 1))) - 1
+        to_open[n_vectors - 1] &= in_last
+        to_list[n_vectors - 1] &= in_last
+        for i in range(n_vectors):
+            opened_end = append_lanes(opened_end, opened + QUADS * i, 4, 1, to_open[i])
+            listed_end = append_lanes(listed_end, opened + QUADS * i, BLOCK, 0, to_list[i])
         opened += n_blocks
-    listed_end[0] = 0  # The sum reads one cell ahead.
     return listed_end - listed
 
 
-cdef inline vec weigh_cell(
-    LowSpace* space, Kernel* kernel, const float* cell, const vec* here, float dof
-) noexcept nogil:
-    """Give w for the Gaussian, and the slope for Student's kernels."""
-    cdef int axis, dims = 2 if LowSpace is Plane else 3
-    cdef vec gap, square = splat(cell[BLUR]) if Kernel is Cauchy else splat(0)
-    for axis in range(dims):
-        gap = here[axis] - splat(cell[4 * axis])
-        square = muladd(gap, gap, square)
-    if Kernel is Cauchy:
-        return splat(1) / square
-    elif Kernel is Student:
-        return splat(1) / muladd(square, splat(1 / dof), splat(cell[BLUR]))
-    else:
-        return decay(splat(-cell[BLUR]) * square)
+cdef inline void find_range(const float* values, float* low, float* high) noexcept nogil:
+    """Find the least and the greatest of GROUP values."""
+    cdef quad lows = load_quad(values), highs = lows
+    cdef int i
+    for i in range(1, GROUP // 4):
+        lows = least_quad(lows, load_quad(values + 4 * i))
+        highs = greatest_quad(highs, load_quad(values + 4 * i))
+    low[0], high[0] = -quad_max(-lows), quad_max(highs)
 
 
 cdef void repel_group(
@@ -191,8 +186,8 @@ cdef void repel_group(
     cdef vec here[2][3]
     cdef vec forces[2][3]
     cdef vec densities[2]
-    cdef vec ahead[2]
-    cdef vec gap, push, slope
+    cdef vec gaps[3]
+    cdef vec square, push, slope
     cdef float dof = s.dof
     for part in range(GROUP // (2 * LANES)):
         for side in range(2):
@@ -200,23 +195,26 @@ cdef void repel_group(
             for axis in range(dims):
                 here[side][axis] = load(targets + GROUP * axis + LANES * (2 * part + side))
                 forces[side][axis] = splat(0)
-            ahead[side] = weigh_cell(space, kernel, cells + listed[0], here[side], dof)
         for entry in range(n_listed):
             cell = cells + listed[entry]
             for side in range(2):
-                # The next cell's division starts now, so that its latency is hidden.
-                push = slope = ahead[side]
-                ahead[side] = weigh_cell(space, kernel, cells + listed[entry + 1], here[side], dof)
-                if Kernel is Student:
+                square = splat(cell[BLUR]) if Kernel is Cauchy else splat(0)
+                for axis in range(dims):
+                    gaps[axis] = here[side][axis] - splat(cell[4 * axis])
+                    square = muladd(gaps[axis], gaps[axis], square)
+                if Kernel is Cauchy:
+                    push = slope = rough_inverse(square)
+                elif Kernel is Student:
+                    slope = splat(1) / muladd(square, splat(1 / dof), splat(cell[BLUR]))
                     push = decay(splat(dof) * vlog(slope))
-                elif Kernel is Gaussian:
+                else:
                     slope = splat(cell[BLUR])
+                    push = decay(-slope * square)
                 push = push * splat(cell[STRENGTH])
                 densities[side] = densities[side] + push
                 push = push * slope
                 for axis in range(dims):
-                    gap = here[side][axis] - splat(cell[4 * axis])
-                    forces[side][axis] = muladd(push, gap, forces[side][axis])
+                    forces[side][axis] = muladd(push, gaps[axis], forces[side][axis])
         for side in range(2):
             store(sums + GROUP * 3 + LANES * (2 * part + side), densities[side])
             for axis in range(dims):
