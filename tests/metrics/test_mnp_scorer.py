@@ -1,0 +1,75 @@
+import pickle
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsTransformer
+from sklearn.pipeline import make_pipeline
+
+from skw2v import SNE
+from skw2v.metrics import make_mnp_scorer, mean_neighbor_preservation
+
+X = np.random.default_rng(0).normal(size=(200, 6))
+
+
+def sne(**settings):
+    return SNE(max_iter=100, random_state=0, **settings)
+
+
+def test_the_scorer_pickles_and_takes_the_steps_metric():
+    fitted, scorer = sne(metric="cosine").fit(X), pickle.loads(pickle.dumps(make_mnp_scorer(9)))
+    assert scorer(fitted, X) == mean_neighbor_preservation(X, fitted.embedding_, 9, metric="cosine")
+
+
+def test_any_transformer_can_be_scored():
+    assert make_mnp_scorer()(PCA().fit(X), X) == pytest.approx(1, abs=1e-3)
+
+
+def test_the_reference_is_the_last_steps_input_or_the_pipelines():
+    pipeline = make_pipeline(PCA(3), sne()).fit(X)
+    Y = pipeline[-1].embedding_
+    assert make_mnp_scorer()(pipeline, X) == mean_neighbor_preservation(pipeline[0].transform(X), Y)
+    assert make_mnp_scorer(reference="input")(pipeline, X) == mean_neighbor_preservation(X, Y)
+
+
+@pytest.mark.parametrize("reference", ["step", "input"])
+def test_a_graph_is_scored_by_the_metric_that_made_it(reference):
+    graph = KNeighborsTransformer(n_neighbors=90, metric="cosine")
+    pipeline = make_pipeline(graph, sne(metric="precomputed")).fit(X)
+    expected = mean_neighbor_preservation(X, pipeline[-1].embedding_, metric="cosine")
+    assert make_mnp_scorer(reference=reference)(pipeline, X) == pytest.approx(expected, abs=1e-3)
+
+
+def test_text_is_no_reference():
+    texts = [" ".join(f"w{int(3 * value)}" for value in np.abs(row)) for row in X]
+    pipeline = make_pipeline(CountVectorizer(), sne()).fit(texts)
+    assert make_mnp_scorer()(pipeline, texts) > 0.3
+    with pytest.raises(ValueError, match="text has no distances"):
+        make_mnp_scorer(reference="input")(pipeline, texts)
+
+
+def test_ordinary_folds_work_but_not_small_ones():
+    assert cross_val_score(sne(), X, scoring=make_mnp_scorer(10), cv=2).min() > 0.25
+    with pytest.raises(ValueError, match=r"n_neighbors=40.*NoSplit"):
+        cross_val_score(sne(), X[:150], scoring=make_mnp_scorer(), cv=5, error_score="raise")
+
+
+@pytest.mark.parametrize("cv", [2, 3])
+def test_a_held_out_fold_of_distances_is_refused_even_if_square(cv):
+    options = {"scoring": make_mnp_scorer(10), "cv": cv, "error_score": "raise"}
+    with pytest.raises(ValueError, match="held-out rows"):
+        cross_val_score(sne(metric="precomputed"), cdist(X, X), **options)
+
+
+def test_every_candidate_is_scored_on_one_sample():
+    fitted, scorer = sne().fit(X), make_mnp_scorer(sample_size=20)
+    assert scorer(fitted, X) == scorer(fitted, X) != make_mnp_scorer()(fitted, X)
+
+
+@pytest.mark.parametrize("bad", [{"n_neighbors": 0}, {"reference": "output"}, {"sample_size": 0}])
+def test_a_bad_parameter_is_named(bad):
+    with pytest.raises(ValueError, match=next(iter(bad))):
+        make_mnp_scorer(**bad)

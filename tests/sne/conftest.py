@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+from plain_sne import METHODS, SOLVERS
+
+from skw2v._runtime.threads import Team
+from skw2v.sne.affinities import dense_affinities, sparse_affinities
+from skw2v.sne.catalog import build_catalog
+
+
+@pytest.fixture(params=METHODS)
+def method(request):
+    return request.param
+
+
+@pytest.fixture(params=SOLVERS)
+def solver(request):
+    return request.param
+
+
+@pytest.fixture
+def team():
+    with Team(1) as team:
+        yield team
+
+
+@pytest.fixture
+def find_affinities(team):
+    """Give a function from rows to their catalog and their P."""
+
+    def find(X, perplexity, solver, metric="euclidean"):
+        catalog = build_catalog(X, metric, False, 0, np.random.default_rng(0), team)
+        stage = sparse_affinities if solver == "fast" else dense_affinities
+        return catalog, stage(catalog, np.array(perplexity, float, ndmin=1), team, lambda n: None)
+
+    return find

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose
+from plain_sne import blobs, purity
+from sklearn.decomposition import PCA
+
+from skw2v import SNE
+from skw2v.sne.initialization import initial_map, principal_components, spectral_layout
+
+STRETCHED = np.random.default_rng(0).normal(size=(300, 30)) * 0.7 ** np.arange(30) + 1
+
+
+def correlations(A, B):
+    return [abs(np.corrcoef(a, b)[0, 1]) for a, b in zip(A.T, B.T, strict=True)]
+
+
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
+def test_principal_components_are_scikit_learns(form):
+    layout = principal_components(form(STRETCHED), 3, np.random.default_rng(0))
+    assert_allclose(correlations(layout, PCA(3).fit_transform(STRETCHED)), 1, atol=1e-6)
+
+
+def test_a_far_row_does_not_turn_the_axes():
+    X = np.vstack([STRETCHED, np.full(30, 1e6)])
+    layout = principal_components(X, 2, np.random.default_rng(0))
+    assert_allclose(correlations(layout[:-1], PCA(2).fit_transform(STRETCHED)), 1, atol=1e-6)
+    assert np.ptp(layout) == np.ptp(layout[:-1])
+
+
+@pytest.mark.parametrize(("init", "second"), [("pca", 0.7), ("spca", 1), ("random", 1)])
+def test_the_start_has_its_spread(find_affinities, team, init, second):
+    catalog, affinities = find_affinities(STRETCHED, 10, "fast")
+    start = initial_map(init, 2, catalog, affinities, np.random.default_rng(0), team)
+    assert_allclose(start.std(axis=0), [1e-4, 1e-4 * second], rtol=0.12)
+
+
+def test_the_spectral_layout_is_the_walks_slowest_modes(find_affinities, team, solver):
+    X = np.random.default_rng(0).uniform(size=(300, 2)) * [1.5, 1]
+    _, affinities = find_affinities(X, 10, solver)
+    roots = np.sqrt(affinities.degrees)[:, None]
+    modes = np.linalg.eigh(affinities.matrix() @ np.eye(300) / roots / roots.T)[1] / roots
+    layout = spectral_layout(affinities, 2, np.random.default_rng(0), team)
+    assert_allclose(correlations(layout, modes[:, [-2, -3]]), 1, atol=1e-3)
+
+
+@pytest.mark.parametrize("init", ["pca", "spca", "random", "spectral"])
+def test_every_start_leads_to_a_map(init, method, solver):
+    X, labels = blobs()
+    sne = SNE(method=method, solver=solver, init=init, random_state=0)
+    assert purity(sne.fit_transform(X), labels) == 1
+
+
+def test_an_array_is_used_as_it_is():
+    X, _ = blobs()
+    start = np.random.default_rng(0).normal(size=(150, 2))
+    before = start.copy()
+    Y = SNE(init=start, max_iter=1, learning_rate=1e-6).fit_transform(X)
+    assert_allclose(Y, before, atol=1e-5)
+    assert np.array_equal(start, before)

@@ -1,0 +1,189 @@
+"""The rows that SNE takes, and those that it refuses."""
+
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_array_equal
+from plain_sne import blobs, purity
+from scipy.spatial.distance import cdist
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsTransformer, kneighbors_graph
+from sklearn.pipeline import make_pipeline
+
+from skw2v import SNE
+from skw2v.metrics import mean_neighbor_preservation
+from skw2v.metrics._frame import METRICS
+
+X, LABELS = blobs()
+CLOUD = np.random.default_rng(0).normal(size=(300, 4))
+
+
+def draw(X, **parameters):
+    return SNE(random_state=0, **parameters).fit_transform(X)
+
+
+def city_blocks(a, b):
+    return np.abs(a - b).sum()
+
+
+def test_one_row_is_refused():
+    with pytest.raises(ValueError, match="1 sample"):
+        draw(X[:1])
+
+
+@pytest.mark.parametrize("n", [2, 3, 10])
+@pytest.mark.parametrize("init", ["pca", "spectral"])
+def test_a_few_rows_give_a_map(method, solver, n, init):
+    with pytest.warns(UserWarning, match="perplexity=30 is too large"):
+        Y = draw(X[:n], method=method, solver=solver, init=init)
+    assert np.isfinite(Y).all()
+    assert len(np.unique(Y, axis=0)) > 1
+
+
+@pytest.mark.filterwarnings("ignore:perplexity")
+@pytest.mark.parametrize("n", [20, 50, 100, 200])
+def test_small_maps_keep_their_clusters_and_their_detail(method, n):
+    rows, labels = blobs(n)
+    Y = draw(rows, method=method)
+    assert purity(Y, labels) == 1
+    assert mean_neighbor_preservation(rows, Y, 3) > (0.5 if method in ("tsne", "wtsne") else 0.2)
+
+
+def test_a_constant_column_changes_nothing_and_one_column_is_enough(method, solver):
+    padded = np.hstack([X, np.full((150, 1), 7)])
+    assert purity(draw(padded, method=method, solver=solver), LABELS) == 1
+    line = CLOUD[:, :1]
+    assert mean_neighbor_preservation(line, draw(line, method=method, solver=solver)) > 0.8
+
+
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize("rows", [CLOUD * 1e30, CLOUD * 1e-30, CLOUD + 1e8], ids=["×", "÷", "+"])
+def test_scale_and_offset_do_not_matter(solver, rows, form):
+    expected = mean_neighbor_preservation(CLOUD, draw(CLOUD, solver=solver))
+    assert mean_neighbor_preservation(CLOUD, draw(form(rows), solver=solver)) > expected - 0.03
+
+
+@pytest.mark.parametrize("scale", [1e30, 1e-30])
+def test_float32_of_any_scale(scale):
+    assert purity(draw((X * scale).astype(np.float32)), LABELS) == 1
+
+
+def test_one_far_row_leaves_the_rest_as_they_were(method, solver):
+    plain = draw(CLOUD, method=method, solver=solver)
+    Y = draw(np.vstack([np.full(4, 1e6), CLOUD]), method=method, solver=solver)
+    expected = mean_neighbor_preservation(CLOUD, plain)
+    assert mean_neighbor_preservation(CLOUD, Y[1:]) > expected - 0.03
+    assert np.ptp(Y) < 2 * np.ptp(plain)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_values_that_are_not_finite_are_refused(value):
+    sne, bad = SNE(max_iter=5).fit(X), np.vstack([X, np.full(6, value)])
+    before = sne.embedding_
+    for call in (sne.fit, sne.transform):
+        with pytest.raises(ValueError, match=r"NaN|infinity"):
+            call(bad)
+    assert sne.embedding_ is before
+
+
+def read_only(rows):
+    rows = rows.copy()
+    rows.flags.writeable = False
+    return rows
+
+
+@pytest.mark.parametrize(
+    "form",
+    [np.uint8, np.bool_, np.float16, np.asfortranarray, read_only, pd.DataFrame, np.ndarray.tolist],
+)
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
+def test_any_container_gives_the_map_of_float64(form, metric):
+    rows = np.random.default_rng(0).integers(0, 2 if form is np.bool_ else 256, (100, 12)) * 1.0
+    given = form(rows.copy())
+    Y = draw(given, metric=metric, max_iter=20)
+    assert Y.dtype == np.float64
+    assert_array_equal(Y, draw(rows, metric=metric, max_iter=20))
+    assert_array_equal(given, rows)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_the_fit_keeps_no_tie_to_the_input(metric):
+    rows = X.copy()
+    sne = SNE(metric=metric, max_iter=20).fit(rows)
+    before = sne.transform(X + 0.1)
+    rows[:] = 0
+    assert_array_equal(sne.transform(X + 0.1), before)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "euclidean", "manhattan"])
+def test_sparse_rows_are_never_made_dense(metric, solver):
+    rows = sp.hstack([sp.csr_array(X), sp.csr_array((150, 100_000))])
+    rows = sp.vstack([rows, sp.csr_array((3, rows.shape[1]))]).tocsr()
+    tracemalloc.start()
+    Y = draw(rows, metric=metric, solver=solver)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * rows.shape[0] * rows.shape[1]
+    assert np.isfinite(Y).all()
+    assert purity(Y[:150], LABELS) > 0.97
+
+
+@pytest.mark.parametrize("metric", [*sorted(set(METRICS) - {"precomputed"}), city_blocks])
+def test_every_metric_gives_a_map(metric):
+    patterns = np.random.default_rng(0).random((3, 40)) < 0.5
+    labels = LABELS[:60]
+    rows = 1.0 * (patterns[labels] ^ (np.random.default_rng(1).random((60, 40)) < 0.03))
+    if metric in ("haversine", "mahalanobis"):
+        rows = blobs(60, 2, np.array([[0, 0], [30, 0], [0, 30]]))
+        rows, labels = rows[0] / 60, rows[1]
+    if metric == "chebyshev":
+        rows, labels = X[:60], LABELS[:60]
+    sne = SNE(metric=metric, perplexity=5, random_state=0).fit(rows[:50])
+    assert purity(sne.transform(rows), labels) > 0.95
+
+
+def test_distances_give_the_cost_that_their_rows_give(solver):
+    start = CLOUD[:150, :2]
+    costs = [
+        SNE(metric=metric, solver=solver, init=start, max_iter=1).fit(rows).kl_divergence_
+        for metric, rows in [("cosine", X), ("precomputed", cdist(X, X, "cosine"))]
+    ]
+    assert costs[0] == pytest.approx(costs[1], rel=1e-3)
+
+
+@pytest.mark.parametrize("include_self", [False, True])
+def test_a_graph_gives_the_map_of_all_distances(include_self):
+    graph = kneighbors_graph(X, 30 + include_self, mode="distance", include_self=include_self)
+    settings = {"metric": "precomputed", "perplexity": 10, "solver": "fast", "max_iter": 5}
+    np.testing.assert_allclose(draw(graph, **settings), draw(cdist(X, X), **settings), rtol=1e-3)
+
+
+def test_precomputed_distances_can_be_cross_validated(solver):
+    sne = SNE(metric="precomputed", perplexity=10, solver=solver, random_state=0)
+    classify = make_pipeline(sne, KNeighborsClassifier())
+    assert cross_val_score(classify, cdist(X, X), LABELS, cv=3).min() == 1
+    with_graph = make_pipeline(KNeighborsTransformer(n_neighbors=30), classify)
+    assert cross_val_score(with_graph, X, LABELS, cv=3).min() == 1
+
+
+@pytest.mark.parametrize(
+    ("distances", "message"),
+    [
+        (cdist(X, X[:100]), "must be square"),
+        (kneighbors_graph(X, 90, mode="distance")[:100], "must be square"),
+        (cdist(X, X) - 1, "Negative"),
+        (-kneighbors_graph(X, 90, mode="distance"), "Negative"),
+        (kneighbors_graph(X, 5, mode="distance"), "too few neighbors.*n_neighbors=90"),
+    ],
+)
+def test_bad_distances_are_refused(distances, message):
+    with pytest.raises(ValueError, match=message):
+        draw(distances, metric="precomputed")
+
+
+def test_a_dense_metric_refuses_sparse_rows():
+    with pytest.raises(ValueError, match="'chebyshev' needs dense input"):
+        draw(sp.csr_array(X), metric="chebyshev")

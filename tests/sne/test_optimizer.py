@@ -1,0 +1,60 @@
+import numpy as np
+import plain_sne
+import pytest
+from plain_sne import blobs, purity
+from scipy.spatial.distance import pdist
+
+from skw2v import SNE
+
+X, LABELS = blobs()
+
+
+@pytest.mark.parametrize("exaggeration", [1, 3])
+def test_the_divergence_is_the_true_cost_of_the_map(method, solver, exaggeration):
+    rows = np.random.default_rng(0).normal(size=(120, 4))
+    sne = SNE(method=method, solver=solver, perplexity=8, exaggeration=exaggeration, dof=0.8)
+    sne.set_params(random_state=0).fit(rows)
+    P = plain_sne.conditional(rows, 8, 24 if solver == "fast" else None)
+    expected = plain_sne.cost(sne.embedding_, P, method, dof=0.8)
+    assert sne.kl_divergence_ == pytest.approx(expected, rel=2e-3)
+    assert sne.loss_curve_[-1] == sne.kl_divergence_
+
+
+def test_tol_stops_a_fit_and_zero_never_does(method):
+    settings = {"method": method, "max_iter": 1500, "random_state": 0}
+    stopped, full = (SNE(tol=tol, **settings).fit(X) for tol in (1e-2, 0))
+    assert stopped.n_iter_ < 1000 < full.n_iter_ == 1500
+    assert abs(stopped.loss_curve_[-1] / stopped.loss_curve_[-2] - 1) < 0.02
+
+
+def test_a_map_that_has_not_yet_grown_is_not_taken_for_converged():
+    sne = SNE(learning_rate=1e-4, max_iter=400, random_state=0).fit(X)
+    assert sne.n_iter_ == 400
+
+
+@pytest.mark.parametrize(("method", "rate"), [("asne", 200), ("ssne", 1e5), ("tsne", 1e12)])
+def test_a_fit_that_diverges_names_the_step(method, solver, rate):
+    sne = SNE(method=method, solver=solver, learning_rate=rate, random_state=0)
+    with pytest.raises(ValueError, match="diverged at learning_rate=") as caught:
+        sne.fit(X)
+    assert f"{rate:g}" in str(caught.value)
+    assert not hasattr(sne, "embedding_")
+
+
+def test_a_strong_early_exaggeration_does_not_collapse_the_map(method, solver):
+    sne = SNE(method=method, solver=solver, early_exaggeration=50, random_state=0).fit(X)
+    assert purity(sne.embedding_, LABELS) == 1
+    assert sne.score(X) > 0.8
+
+
+def test_late_exaggeration_tightens_clusters():
+    def tightness(exaggeration):
+        Y = SNE(perplexity=10, exaggeration=exaggeration, random_state=0).fit_transform(X)
+        return pdist(Y[LABELS == 0]).mean() / pdist(Y).mean()
+
+    assert tightness(3) < tightness(1) / 2
+
+
+def test_the_gaussian_methods_ignore_dof():
+    first, second = (SNE(method="ssne", dof=dof, random_state=0).fit(X) for dof in (1, 0.3))
+    assert np.array_equal(first.embedding_, second.embedding_)

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from plain_sne import blobs, purity
+
+from skw2v import SNE
+
+X, LABELS = blobs()
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("n_components", 0),
+        ("n_components", 2.0),
+        ("method", "umap"),
+        ("perplexity", 0),
+        ("perplexity", []),
+        ("perplexity", [5, -1]),
+        ("perplexity", "30"),
+        ("solver", "fft"),
+        ("metric", "nearest"),
+        ("neighbors", 15),
+        ("init", "zeros"),
+        ("init", None),
+        ("init", np.ones((150, 2))),
+        ("init", X[:, :3]),
+        ("init", X[:, :2] * np.nan),
+        ("init", X[:, :2] * 1e9),
+        ("learning_rate", 0),
+        ("learning_rate", np.nan),
+        ("max_iter", 0),
+        ("early_iter", -1),
+        ("early_exaggeration", 0),
+        ("exaggeration", "auto"),
+        ("momentum", 0.5),
+        ("momentum", (0.5, 1)),
+        ("dof", 0),
+        ("tol", -1),
+        ("n_jobs", 0),
+        ("random_state", "seed"),
+        ("verbose", -1),
+    ],
+)
+def test_a_bad_parameter_is_named(name, value):
+    sne = SNE(**{name: value})
+    with pytest.raises(ValueError, match=name):
+        sne.fit(X)
+    assert vars(sne).keys() == sne.get_params().keys()
+
+
+@pytest.mark.parametrize(("method", "solver"), [("barnes_hut", "fast"), ("exact", "exact")])
+def test_scikit_learns_methods_point_to_the_solver(method, solver):
+    with pytest.raises(ValueError, match=f"solver='{solver}'"):
+        SNE(method=method).fit(X)
+
+
+@pytest.mark.parametrize(("given", "used"), [(100, 33.0), ([5, 100], [5.0, 33.0])])
+def test_a_large_perplexity_is_clamped(given, used):
+    with pytest.warns(UserWarning, match="too large for 100 rows"):
+        sne = SNE(perplexity=given, max_iter=5).fit(X[:100])
+    assert (sne.perplexity, sne.perplexity_) == (given, used)
+
+
+@pytest.mark.parametrize("n_components", [1, 3, 5])
+def test_other_dimensions(method, solver, n_components):
+    sne = SNE(n_components, method=method, solver=solver, random_state=0)
+    if (solver, n_components) == ("fast", 5):
+        with pytest.raises(ValueError, match="use solver='exact'"):
+            sne.fit(X)
+        return
+    Y = sne.fit(X[:120]).transform(X)
+    assert Y.shape == (150, n_components)
+    assert purity(Y, LABELS) > 0.98
+
+
+@pytest.mark.parametrize(
+    ("n", "n_components", "solver"), [(100, 2, "exact"), (3000, 3, "fast"), (3000, 4, "exact")]
+)
+def test_the_automatic_solver(n, n_components, solver):
+    assert SNE(n_components, max_iter=1).fit(blobs(n)[0]).solver_ == solver
+
+
+def test_the_exact_solver_refuses_what_would_not_fit():
+    with pytest.raises(ValueError, match=r"160\.0 GB.*solver='fast'"):
+        SNE(solver="exact").fit(np.zeros((200_000, 1)))

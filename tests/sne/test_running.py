@@ -1,0 +1,144 @@
+"""A fit among threads, processes, signals and observers."""
+
+import multiprocessing
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_array_equal
+from plain_sne import blobs
+from sklearn.callback import ScoringMonitor
+
+from skw2v import SNE
+from skw2v.metrics import make_mnp_scorer
+
+X, _ = blobs(1500, 10, centers=4)
+SMALL = X[:150]
+
+
+def results(rows=X, **settings):
+    sne = SNE(max_iter=30, random_state=0, **settings).fit(rows[:-200])
+    return np.r_[sne.transform(rows).ravel(), sne.loss_curve_]
+
+
+def test_threads_do_not_change_the_bits(instruction_set, method, solver):
+    settings = {"method": method, "solver": solver, "neighbors": "approximate"}
+    assert_array_equal(results(n_jobs=3, **settings), results(n_jobs=1, **settings))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"init": "spectral"},
+        {"n_components": 3},
+        {"n_components": 4},
+        {"metric": "manhattan"},
+        {"rows": sp.csr_array(X), "metric": "cosine"},
+        {"rows": blobs(9000, 10)[0], "neighbors": "approximate", "perplexity": 5},
+    ],
+    ids=lambda settings: list(settings)[-1],
+)
+def test_threads_do_not_change_the_bits_on_other_paths(settings):
+    assert_array_equal(results(n_jobs=2, **settings), results(n_jobs=1, **settings))
+
+
+def test_the_seed_matters():
+    first, second = (SNE(max_iter=30, random_state=seed).fit_transform(SMALL) for seed in (0, 1))
+    assert not np.array_equal(first, second)
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.parametrize(
+    "settings", [{"neighbors": "approximate"}, {"metric": "manhattan", "rows": sp.csr_array(X)}]
+)
+def test_a_fit_in_a_forked_child(settings):
+    settings = settings | {"n_jobs": 2}
+    expected = results(**settings)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert_array_equal(pool.apply_async(results, kwds=settings).get(60), expected)
+
+
+def test_fits_in_several_threads():
+    with ThreadPoolExecutor(3) as pool:
+        fits = [pool.submit(results, n_jobs=2) for _ in range(3)]
+    for fit in fits:
+        assert_array_equal(fit.result(), results(n_jobs=1))
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
+@pytest.mark.parametrize(("solver", "n_rows"), [("exact", 1500), ("fast", 1500), ("fast", 50_000)])
+def test_ctrl_c_ends_a_fit_and_leaves_the_last_one(solver, n_rows):
+    sne = SNE(solver=solver, max_iter=5, tol=0, neighbors="exact", n_jobs=2).fit(SMALL)
+    before, threads, rows = sne.embedding_, set(threading.enumerate()), blobs(n_rows, 50)[0]
+    # Processor time, so that a busy machine changes nothing.
+    handler = signal.signal(signal.SIGPROF, signal.default_int_handler)
+    start = time.process_time()
+    signal.setitimer(signal.ITIMER_PROF, 0.5)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            sne.set_params(max_iter=10**6).fit(rows)
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, handler)
+    assert time.process_time() - start < 0.5 + 2
+    assert sne.embedding_ is before
+    assert set(threading.enumerate()) <= threads
+
+
+def test_progress_bars_show_only_if_asked(capsys):
+    SNE(max_iter=120, tol=0).fit(SMALL)
+    assert capsys.readouterr() == ("", "")
+    SNE(max_iter=120, tol=0, method="wtsne", verbose=1).fit(SMALL)
+    out, err = capsys.readouterr()
+    assert not out
+    for text in ("neighbors", "150/150", "wtsne", "120/120", "cost="):
+        assert text in err
+
+
+class Recorder:
+    def __init__(self, stop_at=np.inf):
+        self.stop_at, self.snapshots, self.events = stop_at, [], []
+
+    def setup(self, estimator, context):
+        self.events.append("setup")
+
+    def teardown(self, estimator, context):
+        self.events.append("teardown")
+
+    def on_fit_task_begin(self, estimator, context):
+        self.events.append(f"begin {context.task_name}")
+
+    def on_fit_task_end(self, estimator, context, *, fitted_estimator=None):
+        self.events.append(f"end {context.task_name}")
+        self.snapshots.append(fitted_estimator)
+        return fitted_estimator.n_iter_ >= self.stop_at
+
+
+def test_callbacks_see_a_usable_estimator_after_each_batch():
+    recorder, settings = Recorder(), {"early_iter": 50, "tol": 0, "random_state": 0}
+    sne = SNE(max_iter=120, **settings).set_callbacks(recorder).fit(SMALL)
+    batches = ["begin iterations", "end iterations"] * 3
+    assert recorder.events == ["setup", "begin fit", *batches, "end fit", "teardown"]
+    assert [snapshot.n_iter_ for snapshot in recorder.snapshots] == [50, 100, 120, 120]
+    shorter, midway = SNE(max_iter=100, **settings).fit(SMALL), recorder.snapshots[1]
+    assert_array_equal(midway.transform(X[:200]), shorter.transform(X[:200]))
+    assert midway.score(SMALL) == shorter.score(SMALL)
+    assert_array_equal(sne.embedding_, SNE(max_iter=120, **settings).fit_transform(SMALL))
+
+
+def test_a_callback_can_stop_a_fit():
+    sne = SNE(tol=0).set_callbacks(Recorder(stop_at=100)).fit(SMALL)
+    assert sne.n_iter_ == 100
+    assert len(sne.loss_curve_) == 2
+
+
+def test_scikit_learns_monitor_scores_a_running_fit():
+    monitor = ScoringMonitor(scoring={"mnp": make_mnp_scorer()})
+    sne = SNE(max_iter=150, random_state=0).set_callbacks(monitor).fit(SMALL)
+    scores = [entry["mnp"] for entry in monitor.get_logs().data]
+    assert len(scores) >= 3
+    assert sne.score(SMALL) in scores

@@ -1,0 +1,78 @@
+"""SNE in plain NumPy, for the kernels to be compared with, and the data that its tests share."""
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.spatial.distance import cdist
+from scipy.special import entr, logsumexp, softmax
+from sklearn.datasets import make_blobs
+
+METHODS = ["tsne", "wtsne", "asne", "ssne"]
+SOLVERS = ["exact", "fast"]
+GAUSSIAN = ["asne", "ssne"]
+
+
+def blobs(n=150, n_features=6, centers=3):
+    """Give rows in clusters that lie well apart, and their labels."""
+    return make_blobs(n, n_features, centers=centers, random_state=1)
+
+
+def purity(Y, labels):
+    """Give the share of points whose nearest point has their label."""
+    return np.mean(labels[nearest(cdist(Y, Y), 1)[:, 0]] == labels)
+
+
+def nearest(distances, k):
+    others = np.where(np.eye(len(distances), dtype=bool), np.inf, distances)
+    return np.argsort(others, axis=1, kind="stable")[:, :k]
+
+
+def preservation(distances, Y, k):
+    """Give each row's share of its k nearest rows that are so in the map too."""
+    return (nearest(distances, k)[:, :, None] == nearest(cdist(Y, Y), k)[:, None]).sum((1, 2)) / k
+
+
+def gaussian_row(distances, perplexity):
+    def row(log_precision):
+        return softmax(-np.exp(log_precision) * np.asarray(distances, float) ** 2)
+
+    return row(brentq(lambda x: entr(row(x)).sum() - np.log(perplexity), -30, 30))
+
+
+def conditional(X, perplexity, k=None):
+    """Give p(j|i), over each row's k nearest rows or over all."""
+    distances = cdist(X, X)
+    rows = np.zeros_like(distances)
+    for i, neighbors in enumerate(nearest(distances, k or len(X) - 1)):
+        rows[i, neighbors] = gaussian_row(distances[i, neighbors], perplexity)
+    return rows
+
+
+def joint(rows):
+    return (rows + rows.T) / (2 * len(rows))
+
+
+def _p_and_log_q(Y, rows, method, dof):
+    squares = cdist(Y, Y, "sqeuclidean")
+    logs = -squares if method in GAUSSIAN else -dof * np.log1p(squares / dof)
+    np.fill_diagonal(logs, -np.inf)
+    if method == "asne":
+        return rows, logs - logsumexp(logs, axis=1, keepdims=True)
+    if method == "wtsne":
+        degrees = joint(rows).sum(axis=0)
+        logs += np.log(np.outer(degrees, degrees))
+    return joint(rows), logs - logsumexp(logs)
+
+
+def cost(Y, rows, method, dof=1):
+    """Give the divergence of Q from P, where `rows` is p(j|i)."""
+    P, log_q = _p_and_log_q(Y, rows, method, dof)
+    return P[P > 0] @ (np.log(P[P > 0]) - log_q[P > 0])
+
+
+def gradient(Y, rows, method, dof=1, exaggeration=1):
+    P, log_q = _p_and_log_q(Y, rows, method, dof)
+    springs = exaggeration * P - np.exp(log_q)
+    if method not in GAUSSIAN:
+        springs /= 1 + cdist(Y, Y, "sqeuclidean") / dof
+    springs = 2 * (springs + springs.T)
+    return springs.sum(axis=1, keepdims=True) * Y - springs @ Y
