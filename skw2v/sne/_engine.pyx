@@ -18,6 +18,8 @@ cdef extern from "quad.h" nogil:
     ctypedef float quad
 
     quad load_quad(const float* p)
+    void store_quad(float* p, quad a)
+    quad quad_of(float a, float b, float c, float d)
     quad splat_quad(float x)
     quad root_quad(quad a)
     quad least_quad(quad a, quad b)
@@ -42,6 +44,7 @@ include "state.pxi"
 include "attraction.pxi"
 include "all_pairs.pxi"
 include "tree.pxi"
+include "grid.pxi"
 include "forces.pxi"
 include "iteration.pxi"
 include "placing.pxi"
@@ -75,6 +78,7 @@ cdef class Engine:
         s.slot_of = <int32_t*>address(field.slot_of)
         s.columns = <float*>address(field.columns)
         s.cells = <float*>address(field.cells)
+        s.grid.nodes, s.grid.room = <float*>address(field.nodes), len(field.nodes)
         s.attraction = <float*>address(field.attraction)
         s.repulsion = <float*>address(field.repulsion)
         s.densities = <float*>address(field.densities)
@@ -95,6 +99,10 @@ cdef class Engine:
         """Set how coarse a cell may be; see State."""
         self.state.opening, self.state.grain, self.state.horizon = opening, grain, horizon
 
+    def set_grid(self, float spacing):
+        """Sum the repulsion on a grid with this spacing or, if it is zero, on the tree."""
+        self.state.grid.least_spacing = spacing
+
     def set_step(self, float rate, float exaggeration, float momentum, float longest_step):
         cdef Descent* d = &self.descent
         d.rate, d.exaggeration, d.momentum = rate, exaggeration, momentum
@@ -111,8 +119,10 @@ cdef class Engine:
 
     def count_tasks(self):
         """Give the number of tasks in an iteration."""
-        cdef Py_ssize_t n_spans = self.descent.n_spans
-        return 5 * n_spans + 3 if self.state.by_row else 3 * n_spans + 2
+        cdef int phase, count = 0
+        for phase in range(<int>MOVE + 1):
+            count += count_phase(&self.state, &self.descent, <Phase>phase)
+        return count
 
     def run(self, int64_t[:, ::1] counters, int64_t end, int32_t[::1] scratch):
         """Share tasks with other threads, until `end` are done. Both counters start equal."""
@@ -125,11 +135,7 @@ cdef class Engine:
                     break
                 index = task % per_iteration
                 for phase in range(<int>MOVE + 1):
-                    size = self.descent.n_spans
-                    if phase == CROWN or phase == ROW_CROWN or phase == REDUCE:
-                        size = 1
-                    if ROW_LOAD <= phase <= ROW_FORCES and not self.state.by_row:
-                        size = 0
+                    size = count_phase(&self.state, &self.descent, <Phase>phase)
                     if index < size:
                         break
                     index -= size

@@ -191,7 +191,9 @@ class SNE(CallbackSupportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixi
         with serial_blas(), Team(self.n_jobs) as team:
             field = self._build_field(rows, init, rng, team)
             descent = Descent(field, phases, self.tol)
-            callbacks = FitCallbacks(self, X, y, "iterations", len(descent.batches))
+            # ScoringMonitor scores only if there is a y, so mark the rows as unlabelled.
+            labels = np.full(n_rows, -1) if y is None else y
+            callbacks = FitCallbacks(self, X, labels, "iterations", len(descent.batches))
             self._descend(descent, callbacks, _map_dtype(rows))
         vars(self).update(self._results(descent, _map_dtype(rows)))
         callbacks.end_fit()

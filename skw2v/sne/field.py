@@ -21,7 +21,10 @@ else:
 MOST_FAST_COMPONENTS = 3
 _BLOCK = 32  # floats per block of four cells; see tree.pxi
 _LEAF = 4
-ACC = {"opening": 0.25, "grain": 0.1, "gopening": 0.04, "ggrain": 0.25, "horizon": 3.3}
+#: A Gaussian map's repulsion is summed on a grid, if that takes few enough nodes per point.
+_SPACING = 0.35
+_NODES_PER_POINT = 32
+_LEAST_FOR_GRID = 256
 
 
 def find_charges(method: Method, copies: NDArray, affinities: Affinities) -> NDArray:
@@ -34,7 +37,7 @@ def find_charges(method: Method, copies: NDArray, affinities: Affinities) -> NDA
 class Field:
     """A map, with its optimiser's state.
 
-    With `use_tree`, the repulsion is approximate and P must be sparse; without, P must be dense.
+    With `is_fast`, the repulsion is approximate and P must be sparse; without, P must be dense.
     With no P, the field only serves to place new rows.
     """
 
@@ -46,7 +49,7 @@ class Field:
         copies: NDArray,
         charges: NDArray,
         affinities: Affinities | None,
-        use_tree: bool,
+        is_fast: bool,
         team: Team,
     ) -> None:
         self.method, self.dof, self.affinities, self._team = method, dof, affinities, team
@@ -62,21 +65,38 @@ class Field:
         self.gains[:] = 1
         self.point_at, self.slot_of = np.tile(np.arange(padded, dtype=np.int32), (2, 1))
         self.depth = ((padded - 1).bit_length() + 1) // 2
-        self.cells = aligned_zeros((4**self.depth // 3, _BLOCK)) if use_tree else None
+        self.cells = aligned_zeros((4**self.depth // 3, _BLOCK)) if is_fast else None
+        self._has_grid = is_fast and method.gaussian and n >= _LEAST_FOR_GRID
+        # Two copies of the grid, and room for the map to grow until it is next arranged.
+        self.nodes = np.empty(4 * _NODES_PER_POINT * n if self._has_grid else 1, np.float32)
+        self.on_grid = False
         self.span_level = 3 if n <= 2**12 else 4 if n <= 2**16 else 5
         self.partials = np.zeros((-(-n // 4**self.span_level) + 1, 2 + width))
         self._keys = np.arange(n, dtype=np.uint64)
         self._engine = _engine.Engine(self)
-        self._set_coarseness(1)
-        self.rebuild_tree()
+        self._set_accuracy(finely=False)
+        self.arrange(may_use_grid=affinities is not None)
 
     @property
     def positions(self) -> NDArray:
         return self.points[: self.n_points, : self.n_components]
 
-    def rebuild_tree(self) -> None:
-        """Sort the points anew. A stale order makes the sums slower, but no less accurate."""
+    @property
+    def steps_per_arrangement(self) -> int:
+        """Give the iterations after which `arrange` pays. Gaussian maps stir the most."""
+        return 2 if self.method.gaussian and self.cells is not None and not self.on_grid else 10
+
+    def arrange(self, may_use_grid: bool = True) -> None:
+        """Choose between the grid and the tree, and sort the points anew for the tree.
+
+        A stale order makes the sums slower, but no less accurate.
+        """
         if self.cells is None:
+            return
+        self.on_grid = self._has_grid and may_use_grid and self._fits_grid()
+        self._engine.set_grid(_SPACING if self.on_grid else 0)
+        if self.on_grid:
+            self.point_at[:] = self.slot_of[:] = np.arange(len(self.points))
             return
         size = 4**self.depth
         while size > min(2**14, max(2**10, self.n_points // 4)):  # until the tasks are short
@@ -104,12 +124,14 @@ class Field:
         For asne, the divergence is the mean over rows and the gradient is of their sum.
         """
         assert self.affinities is not None
-        self._set_coarseness(0.1 if finely else 1)
+        if finely and self.on_grid:
+            self.arrange(may_use_grid=False)
+        self._set_accuracy(finely)
         self._engine.set_measuring()
         work = self.affinities.values.size * (self.points.shape[1] if self.cells is None else 40)
         for start, stop in spans(self._engine.count_tasks(), self._tasks_per_call(work)):
             self._run(start, stop)
-        self._set_coarseness(1)
+        self._set_accuracy(finely=False)
         surprise, normaliser = self.partials[-1, :2]
         log_normaliser = normaliser / self.n_rows if self.method.by_row else math.log(normaliser)
         return float(self._information + surprise + log_normaliser)
@@ -139,13 +161,18 @@ class Field:
         per_copy = self.charges[: self.n_points] / self.copies[: self.n_points]
         return self.affinities.joint_information - 2 * self.affinities.degrees @ np.log(per_copy)
 
-    def _set_coarseness(self, factor: float) -> None:
+    def _fits_grid(self) -> bool:
+        n_nodes = math.prod(float(np.ptp(axis)) / _SPACING + 5 for axis in self.positions.T)
+        return n_nodes <= _NODES_PER_POINT * self.n_points
+
+    def _set_accuracy(self, finely: bool) -> None:
+        """Say how coarse the tree's cells may be; see State in state.pxi."""
         if self.method.gaussian:
-            opening, grain = ACC["gopening"], ACC["ggrain"]
+            opening, grain = 0.04, 0.25
         else:  # A light tail falls faster, and a heavy one has a narrower peak.
-            opening = ACC["opening"] * min(1, max(0.2, 2 / (1 + self.dof)))
-            grain = ACC["grain"] * min(1, self.dof)
-        horizon = ACC["horizon"] if factor == 1 else 5
+            opening = 0.25 * min(1, max(0.2, 2 / (1 + self.dof)))
+            grain = 0.1 * min(1, self.dof)
+        factor, horizon = (0.1, 5) if finely else (1, 3.3)
         self._engine.set_accuracy(factor * opening, factor * grain, horizon)
 
     def _split(self, size: int, leaf: int) -> None:

@@ -2,8 +2,9 @@
 # own partial sums, so no result depends on which thread ran it.
 
 cdef enum Phase:
-    LOAD  # Copy the points into the leaves, and sum up the cells inside the span.
-    CROWN  # One task: sum up the cells above the spans.
+    LAY  # One task, if the grid is in use: fit it to the points.
+    LOAD  # Fill the span's leaves and sum up its cells, or spread charges on a sheet of the grid.
+    CROWN  # One task: sum up the cells above the spans, or blur the grid.
     FORCES
     ROW_LOAD  # With Q normalised per row, pair (i, j) pushes by w / Zi + w / Zj. These three
     ROW_CROWN  # phases add the second term, as the repulsion of charges 1 / Zj.
@@ -37,18 +38,36 @@ cdef struct Descent:
     float* gains
 
 
+cdef Py_ssize_t count_phase(State* s, Descent* d, Phase phase) noexcept nogil:
+    if phase == LAY:
+        return s.grid.least_spacing > 0
+    if ROW_LOAD <= phase <= ROW_FORCES and not s.by_row:
+        return 0
+    return 1 if phase == CROWN or phase == ROW_CROWN or phase == REDUCE else d.n_spans
+
+
 cdef void run_task(
     State* s, Descent* d, Phase phase, Py_ssize_t span, int32_t* scratch
 ) noexcept nogil:
     cdef Py_ssize_t start = span << 2 * d.span_level
     cdef Py_ssize_t stop = min(s.padded, start + (<Py_ssize_t>1 << 2 * d.span_level))
+    cdef const float* charges = s.charges if phase == LOAD else s.row_charges
+    cdef bint on_grid = s.grid.least_spacing > 0
     if phase == LOAD and (s.cells == NULL or s.by_row):
         copy_columns(s, start, stop)
-    if (phase == LOAD or phase == ROW_LOAD) and s.cells != NULL:
-        load_leaves(s, s.charges if phase == LOAD else s.row_charges, start, stop)
-        merge_levels(s, 1, d.span_level + 1, start, stop)
-    elif (phase == CROWN or phase == ROW_CROWN) and s.cells != NULL:
-        merge_levels(s, d.span_level + 1, s.depth, 0, s.padded)
+    if phase == LAY:
+        lay_grid(s, d.n_spans)
+    elif phase == LOAD or phase == ROW_LOAD:
+        if on_grid and span < s.grid.n_sheets:
+            spread_charges(s, charges, span)
+        elif not on_grid and s.cells != NULL:
+            load_leaves(s, charges, start, stop)
+            merge_levels(s, 1, d.span_level + 1, start, stop)
+    elif phase == CROWN or phase == ROW_CROWN:
+        if on_grid:
+            blur_grid(s)
+        elif s.cells != NULL:
+            merge_levels(s, d.span_level + 1, s.depth, 0, s.padded)
     elif phase == FORCES:
         sum_forces(s, d, start, min(stop, s.n), scratch, partials_of(s, d, span))
     elif phase == ROW_FORCES:
@@ -79,6 +98,9 @@ cdef void add_repulsion(
             sum_pairs(s, s.points + slot * s.width, charges, NULL, False, NULL, push)
             for axis in range(s.width):
                 s.repulsion[slot * s.width + axis] += push[axis]
+        return
+    if s.grid.least_spacing > 0:
+        read_grid(s, start, stop)
         return
     while start < stop:
         leaves = cell_at(s, 0, start)

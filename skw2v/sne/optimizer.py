@@ -9,9 +9,8 @@ from skw2v.sne.field import Field
 from skw2v.sne.initialization import SPREAD
 from skw2v.sne.schedule import Phase
 
-#: Iterations between two checks of the cost, and between two sortings of the tree.
+#: Iterations between two checks of the cost.
 BATCH = 50
-TREE_LIFE = 10
 
 
 class Descent:
@@ -30,11 +29,13 @@ class Descent:
         self._late_checks = 0
 
     def run_batch(self, phase: Phase, n_steps: int) -> None:
-        field = self.field
-        for start, stop in spans(n_steps, TREE_LIFE):
-            field.advance(stop - start, *phase[1:])
+        field, n_left = self.field, n_steps
+        while n_left:
+            n_next = min(n_left, field.steps_per_arrangement)
+            field.advance(n_next, *phase[1:])
             self._keep_in_range(phase)
-            field.rebuild_tree()
+            field.arrange()
+            n_left -= n_next
         self.n_done += n_steps
         self.rate = phase.rate
         self._late_checks += phase is self._late

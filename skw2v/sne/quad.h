@@ -18,6 +18,8 @@ SIMD quad load_quad(const float *p) {
     memcpy(&a, p, 16);
     return a;
 }
+SIMD void store_quad(float *p, quad a) { memcpy(p, &a, 16); }
+SIMD quad quad_of(float a, float b, float c, float d) { return (quad){a, b, c, d}; }
 SIMD quad splat_quad(float x) { return x - (quad){0}; }
 SIMD float quad_total(quad a) { return (a[0] + a[2]) + (a[1] + a[3]); }
 SIMD quad root_quad(quad a) {

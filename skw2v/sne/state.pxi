@@ -9,6 +9,18 @@ cdef enum Shape:  # of the output kernel w(d²)
     GAUSSIAN  # exp(-d²)
 
 
+cdef struct Grid:
+    float least_spacing  # zero while the grid is not in use
+    float spacing
+    float origin[3]
+    Py_ssize_t sizes[3]  # The first axis is contiguous.
+    Py_ssize_t n_nodes
+    Py_ssize_t n_sheets
+    Py_ssize_t room  # floats in `nodes`; more than 2 n, and at least 2 × 5³
+    float* nodes
+    const float* densities
+
+
 cdef struct State:
     Py_ssize_t n  # distinct points
     Py_ssize_t padded
@@ -26,7 +38,7 @@ cdef struct State:
     const int64_t* starts
     const int32_t* neighbors
 
-    # The repulsion visits points by slot. Without a tree, a point's slot is its index.
+    # The repulsion visits points by slot. Except on the tree, a point's slot is its index.
     const int32_t* point_at
     const int32_t* slot_of
     float* columns  # (width, padded): the points, axis by axis
@@ -35,6 +47,7 @@ cdef struct State:
     float opening  # the squared angle under which a cell counts as one point
     float grain  # the squared radius under which it does so at any distance
     float horizon  # the distance beyond which the kernel is taken for zero
+    Grid grid
 
     float* attraction  # (padded, width), by point
     float* repulsion  # (padded, width), by slot
