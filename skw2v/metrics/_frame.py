@@ -35,8 +35,8 @@ def check_metric(metric: object) -> None:
 class Frame(NamedTuple):
     """How rows are compared. It is measured once, so that later rows are treated alike.
 
-    Dense rows under a Euclidean or angular metric are centred and scaled into float32 for the
-    compiled search, whose squared distance is the metric's distance or its square.
+    Rows under a Euclidean or angular metric are centred and scaled for the compiled searches,
+    whose squared distance is the metric's distance or its square. Other rows have no `centre`.
     """
 
     metric: Metric
@@ -46,8 +46,9 @@ class Frame(NamedTuple):
     scale: float = 1.0
 
     @property
-    def is_compiled(self) -> bool:
-        return self.centre is not None
+    def fits_panels(self) -> bool:
+        """Whether the prepared rows are dense, float32 and Euclidean."""
+        return self.centre is not None and not self.sparse
 
     @property
     def is_squared(self) -> bool:
@@ -59,8 +60,7 @@ class Frame(NamedTuple):
         if self.metric == "precomputed":
             return _checked_distances(X)
         if self.sparse:
-            rows = _canonical(X)
-            return normalize(rows) if self.metric == "cosine" else rows
+            return self._prepare_sparse(_canonical(X))
         if self.centre is None:
             dtype = bool if self.metric in _BOOLEAN else np.float64
             return np.ascontiguousarray(_dense(X), dtype)
@@ -72,6 +72,18 @@ class Frame(NamedTuple):
             rows[start:stop] = block.clip(-_FARTHEST, _FARTHEST, out=block)
         return rows
 
+    def _prepare_sparse(self, rows: sp.csr_array) -> sp.csr_array:
+        if self.centre is None:
+            return rows
+        if self.metric == "cosine":  # In two steps, so that no square overflows or vanishes.
+            rows.data /= np.repeat(_peaks(rows).clip(min=1e-300), np.diff(rows.indptr))
+            return normalize(rows, copy=False)
+        if self.centre.any():
+            rows = rows - sp.csr_array(np.ones((rows.shape[0], 1))) @ sp.csr_array([self.centre])
+            rows.sort_indices()
+        rows.data = (rows.data / self.scale).clip(-_FARTHEST, _FARTHEST)
+        return rows
+
 
 def measure_frame(X: Rows, metric: Metric) -> Frame:
     """Choose the frame for X, which holds finite numbers."""
@@ -79,12 +91,12 @@ def measure_frame(X: Rows, metric: Metric) -> Frame:
         if X.shape[0] != X.shape[1]:
             raise ValueError(f"Precomputed distances must be square; got shape {X.shape}.")
         return Frame(metric, sp.issparse(X), {})
-    if sp.issparse(X):
-        if not callable(metric) and metric not in _SPARSE:
-            raise ValueError(f"metric={metric!r} needs dense input; sparse takes {_SPARSE}.")
-        return Frame(metric, True, {})
+    if sp.issparse(X) and not callable(metric) and metric not in _SPARSE:
+        raise ValueError(f"metric={metric!r} needs dense input; sparse takes {_SPARSE}.")
     if metric not in (*_EUCLIDEAN, *_ANGULAR, "sqeuclidean"):
-        return Frame(metric, False, _learned_options(X, metric))
+        return Frame(metric, sp.issparse(X), _learned_options(X, metric))
+    if sp.issparse(X):
+        return _measure_sparse_frame(_canonical(X), metric)
     # Medians, because a mean would follow one far row and cost the others their digits.
     sample = _euclidean_form(X[:: -(-len(X) // 128)], metric)
     centre = np.sort(sample, axis=0)[len(sample) // 2].copy()
@@ -92,6 +104,24 @@ def measure_frame(X: Rows, metric: Metric) -> Frame:
     reaches = np.sort(reaches[reaches > 0])
     reach = reaches[(len(reaches) - 1) // 2] if len(reaches) else _widest_range(X, metric)
     return Frame(metric, False, {}, centre, 2.0 ** int(np.frexp(reach)[1] - 1))
+
+
+def _measure_sparse_frame(rows: sp.csr_array, metric: Metric) -> Frame:
+    """Centre only the columns that are mostly filled, which at most doubles the entries."""
+    (n, n_features), centre = rows.shape, np.zeros(rows.shape[1])
+    if metric == "cosine":
+        return Frame(metric, True, {}, centre)
+    filled = np.flatnonzero(2 * np.bincount(rows.indices, minlength=n_features) > n)
+    sample = rows[:: -(-n // 128)][:, filled].toarray()
+    centre[filled] = np.sort(sample, axis=0)[len(sample) // 2]
+    reaches = np.sort(_peaks(rows))
+    reaches = reaches[reaches > 0]
+    reach = reaches[(len(reaches) - 1) // 2] if len(reaches) else 1
+    return Frame(metric, True, {}, centre, 2.0 ** int(np.frexp(reach)[1] - 1))
+
+
+def _peaks(rows: sp.csr_array) -> NDArray:
+    return abs(rows).max(axis=1).toarray().ravel()
 
 
 def _widest_range(X: NDArray, metric: Metric) -> float:

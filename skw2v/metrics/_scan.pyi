@@ -13,3 +13,15 @@ def shortlist(
     bounds: NDArray,
 ) -> None: ...
 def measure(queries: NDArray, panels: NDArray, out: NDArray) -> None: ...
+def measure_sparse(
+    query_starts: NDArray,
+    query_features: NDArray,
+    query_values: NDArray,
+    query_norms: NDArray,
+    feature_starts: NDArray,
+    feature_rows: NDArray,
+    feature_values: NDArray,
+    norms: NDArray,
+    sums: NDArray,
+    out: NDArray,
+) -> None: ...

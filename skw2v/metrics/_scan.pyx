@@ -1,11 +1,11 @@
 """Squared Euclidean distances from queries to panels of rows, and the least of them.
 
-A panel holds PANEL rows, feature by feature. Distances are sums of squared differences, not
+A panel holds PANEL dense rows, feature by feature. Its distances sum squared differences, not
 |x|² + |y|² - 2xy: they keep their digits far from the origin, and equal rows give exactly zero.
 """
 
 from libc.float cimport FLT_MAX
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from skw2v._runtime.simd cimport LANES, load, muladd, splat, store, vec
@@ -157,3 +157,30 @@ def measure(
                         place = &out[min(first + member, last), PANEL * panel + lane]
                         store(place, distances[2 * member])
                         store(place + LANES, distances[2 * member + 1])
+
+
+def measure_sparse(
+    const int64_t[::1] query_starts,
+    const int32_t[::1] query_features,
+    const double[::1] query_values,
+    const double[::1] query_norms,  # squared, as are the rows'
+    const int64_t[::1] feature_starts,
+    const int32_t[::1] feature_rows,
+    const double[::1] feature_values,
+    const double[::1] norms,
+    double[::1] sums,  # scratch
+    float[:, ::1] out,  # OUT
+):
+    """Write |x|² + |y|² - 2xy for CSR queries and CSC rows. Float64 keeps enough digits."""
+    cdef Py_ssize_t q, entry, feature, place, row
+    cdef double factor
+    with nogil:
+        for q in range(out.shape[0]):
+            for row in range(out.shape[1]):
+                sums[row] = query_norms[q] + norms[row]
+            for entry in range(query_starts[q], query_starts[q + 1]):
+                feature, factor = query_features[entry], 2 * query_values[entry]
+                for place in range(feature_starts[feature], feature_starts[feature + 1]):
+                    sums[feature_rows[place]] -= factor * feature_values[place]
+            for row in range(out.shape[1]):
+                out[q, row] = max(<float>0, <float>sums[row])

@@ -54,7 +54,9 @@ def exact_search(frame: Frame, rows: Rows) -> Search:
     """Choose the search that suits rows prepared by `frame`."""
     if frame.metric == "precomputed":
         return GivenDistances(rows.shape[1])
-    return PanelSearch(rows, frame.is_squared) if frame.is_compiled else MetricSearch(frame, rows)
+    if frame.centre is None:
+        return MetricSearch(frame, rows)
+    return SparseSearch(frame, rows) if frame.sparse else PanelSearch(rows, frame.is_squared)
 
 
 class PanelSearch(Search):
@@ -112,14 +114,32 @@ class PanelSearch(Search):
         return squares if self._squared else np.sqrt(squares, out=squares)
 
 
+class SparseSearch(Search):
+    """The compiled search over sparse rows, which follows each query's features to their rows."""
+
+    def __init__(self, frame: Frame, rows: sp.csr_array) -> None:
+        self._squared, self._is_angular = frame.is_squared, frame.metric == "cosine"
+        self._features, self._norms = _compressed(rows.tocsc()), self._square_norms(rows)
+        self.batch_size = int(np.clip(min(2**19 // rows.shape[0], 2**28 // (rows.nnz + 1)), 1, 256))
+
+    def distances(self, queries: sp.csr_array) -> NDArray:
+        sums = np.empty(len(self._norms))
+        squares = np.empty((queries.shape[0], len(sums)), np.float32)
+        asked = *_compressed(queries), self._square_norms(queries)
+        _scan.measure_sparse(*asked, *self._features, self._norms, sums, squares)
+        return squares if self._squared else np.sqrt(squares, out=squares)
+
+    def _square_norms(self, rows: sp.csr_array) -> NDArray:
+        if self._is_angular:  # This puts a zero row at right angles to all others.
+            return np.ones(rows.shape[0])
+        return np.bincount(_row_of_entries(rows), rows.data**2, rows.shape[0]).astype(np.float64)
+
+
 class MetricSearch(Search):
-    """Sparse rows and the remaining metrics, through scikit-learn."""
+    """The remaining metrics, through scikit-learn."""
 
     def __init__(self, frame: Frame, rows: Rows) -> None:
         self._rows, self._options, self._metric = rows, frame.options, frame.metric
-        self._squared = frame.sparse and frame.metric == "sqeuclidean"
-        if frame.sparse and frame.metric in ("minkowski", "nan_euclidean", "sqeuclidean"):
-            self._metric = "euclidean"
         self._openmp = ThreadpoolController().select(user_api="openmp")
         self.batch_size = int(
             np.clip(min(2**21 // rows.shape[0], 2**27 // (rows.size + 1)), 1, 256)
@@ -129,7 +149,7 @@ class MetricSearch(Search):
         with self._openmp.limit(limits=1):  # OpenMP's threads hang in a forked child.
             distances = pairwise_distances(queries, self._rows, self._metric, **self._options)
         # Some metrics give 0/0 between two zero rows.
-        return np.nan_to_num(distances**2 if self._squared else distances, copy=False)
+        return np.nan_to_num(distances, copy=False)
 
 
 class GivenDistances(Search):
@@ -162,6 +182,10 @@ class GivenDistances(Search):
         return np.take_along_axis(columns, places, axis=1), distances
 
 
+def _compressed(matrix: sp.csr_array | sp.csc_array) -> tuple[NDArray, NDArray, NDArray]:
+    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data
+
+
 def _row_of_entries(graph: sp.csr_array) -> NDArray:
     return np.repeat(np.arange(graph.shape[0]), np.diff(graph.indptr))
 
@@ -169,9 +193,12 @@ def _row_of_entries(graph: sp.csr_array) -> NDArray:
 def _least(distances: NDArray, k: int) -> tuple[NDArray, NDArray]:
     """Give the columns and values of each row's k least, with ties going to the lower column."""
     bounds = np.partition(distances, k - 1, axis=1)[:, k - 1 : k]
-    taken, tied = distances < bounds, distances == bounds
-    taken |= tied & (tied.cumsum(axis=1, dtype=np.int32) <= k - taken.sum(axis=1, keepdims=True))
-    columns, values = taken.nonzero()[1].reshape(-1, k), distances[taken].reshape(-1, k)
+    taken = distances <= bounds
+    for row, near, bound in zip(taken, distances, bounds, strict=True):
+        if n_extra := np.count_nonzero(row) - k:
+            row[np.flatnonzero(near == bound)[-n_extra:]] = False
+    columns = np.flatnonzero(taken).reshape(-1, k) % distances.shape[1]
+    values = np.take_along_axis(distances, columns, axis=1)
     order = values.argsort(axis=1, kind="stable")
     columns = np.take_along_axis(columns, order, axis=1).astype(np.int32)
     return columns, np.take_along_axis(values, order, axis=1)

@@ -62,7 +62,8 @@ class Catalog:
     @classmethod
     def from_builtins(cls, state: dict[str, Any]) -> Self:
         lists = state["lists"] and Lists(**state["lists"])
-        return cls(**state | {"frame": Frame(**state["frame"]), "lists": lists})
+        parts: dict[str, Any] = {"frame": Frame(**state["frame"]), "lists": lists}
+        return cls(**state | parts)
 
 
 def build_catalog(
@@ -79,7 +80,7 @@ def build_catalog(
     if metric == "precomputed":
         rows = between_points(rows, first_rows, point_of_row)
     lists = None
-    if approximate and frame.is_compiled:
+    if approximate and frame.fits_panels:
         order, rows, lists = file_rows(rows, k, rng, team)
         first_rows, point_of_row = first_rows[order], np.argsort(order)[point_of_row]
     order = np.argsort(prints, kind="stable")

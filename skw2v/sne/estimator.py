@@ -185,7 +185,7 @@ class SNE(CallbackSupportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixi
         self.solver_ = parameters.choose_solver(self.solver, n_rows, self.n_components)
         self.perplexity_ = parameters.clamp_perplexity(self.perplexity, n_rows)
         init = parameters.check_init(self.init, n_rows, self.n_components)
-        phases = plan_phases(vars(self), METHODS[self.method], n_rows, np.min(self.perplexity_))
+        phases = plan_phases(self.__dict__, METHODS[self.method], n_rows, np.min(self.perplexity_))
         rng = np.random.default_rng(draw_seed(self.random_state))
 
         with serial_blas(), Team(self.n_jobs) as team:
@@ -195,7 +195,7 @@ class SNE(CallbackSupportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixi
             labels = np.full(n_rows, -1) if y is None else y
             callbacks = FitCallbacks(self, X, labels, "iterations", len(descent.batches))
             self._descend(descent, callbacks, _map_dtype(rows))
-        vars(self).update(self._results(descent, _map_dtype(rows)))
+        self.__dict__.update(self._results(descent, _map_dtype(rows)))
         callbacks.end_fit()
         return self
 

@@ -56,7 +56,7 @@ class Field:
         self.n_points, self.n_components = n, dims = positions.shape
         self.n_rows = float(copies.sum(dtype=np.float64))
         self.own_weight = float((charges.astype(np.float64) ** 2 / copies).sum())
-        padded, width = round_up(n, GROUP), {1: 2, 3: 4}.get(dims, dims)
+        padded, width = round_up(n, GROUP), dims + 1 if dims in (1, 3) else dims
         self.points, self.attraction, self.repulsion = aligned_zeros((3, padded, width))
         self.gradient, self.velocity, self.gains = aligned_zeros((3, padded, width))
         self.copies, self.charges, self.row_charges, self.densities = aligned_zeros((4, padded))
@@ -173,6 +173,8 @@ class Field:
             opening = 0.25 * min(1, max(0.2, 2 / (1 + self.dof)))
             grain = 0.1 * min(1, self.dof)
         factor, horizon = (0.1, 5) if finely else (1, 3.3)
+        if self.n_components == 1:  # On a line, the cells' errors do not cancel.
+            factor /= 4
         self._engine.set_accuracy(factor * opening, factor * grain, horizon)
 
     def _split(self, size: int, leaf: int) -> None:

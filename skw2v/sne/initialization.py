@@ -33,7 +33,7 @@ def initial_map(
         layout = spectral_layout(affinities, n_components, rng, team)
     else:
         rows = catalog.rows
-        if not (catalog.frame.is_compiled or catalog.frame.sparse):
+        if not (catalog.frame.fits_panels or catalog.frame.sparse):
             rows = measure_frame(rows, "euclidean").prepare(rows)
         layout = principal_components(rows, n_components, rng)
     layout = np.pad(layout - layout.mean(axis=0), [(0, 0), (0, n_components - layout.shape[1])])

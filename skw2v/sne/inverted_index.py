@@ -91,4 +91,5 @@ def _count_probes(
     turns = np.take_along_axis(visiting_order.argsort(axis=1), list_of_row[neighbors], axis=1)
     candidates = sizes[visiting_order].mean(axis=0).cumsum()
     affordable = np.searchsorted(candidates, max(MOST_CANDIDATES, 8 * k)) + 1
-    return int(min(max(4, min(np.quantile(turns, RECALL) + 1, affordable)), len(sizes)))
+    needed = int(np.quantile(turns, RECALL)) + 1
+    return min(max(4, min(needed, int(affordable))), len(sizes))

@@ -5,20 +5,8 @@ from typing import Any, NamedTuple
 
 from skw2v.sne.methods import Method
 
-T = {
-    "total": 500,
-    "early": 125,
-    "m1": 0.8,
-    "m2": 0.9,
-    "rate": 1.0,
-    "grate": 0.5,
-    "gtotal": 300,
-    "gex": 1,
-    "ex": 12,
-    "clip": 5,
-    "gclip": 1,
-    "exdiv": 10,
-}
+EARLY_STEPS, LATE_STEPS = 125, 375
+MOMENTA = 0.8, 0.9
 
 
 class Phase(NamedTuple):
@@ -37,32 +25,21 @@ def plan_phases(
     def given(name: str, otherwise: Any) -> Any:
         return otherwise if isinstance(parameters[name], str) else parameters[name]
 
-    n_late = (T["gtotal"] if method.gaussian else T["total"]) - T["early"]
-    n_steps = given("max_iter", given("early_iter", T["early"]) + n_late)
-    n_early = min(n_steps, given("early_iter", min(T["early"], n_steps // 3)))
-    early = given("early_exaggeration", _early_exaggeration(method, n_rows, perplexity))
-    momenta = given("momentum", (T["m1"], T["m2"]))
-
     def phase(n_steps: int, exaggeration: float, momentum: float) -> Phase:
         if not isinstance(parameters["learning_rate"], str):
             return Phase(n_steps, parameters["learning_rate"], exaggeration, momentum, math.inf)
         # A point's springs have a stiffness of about 4 × exaggeration / n; for asne, n times that.
         rate = (1 if method.by_row else n_rows) / (4 * max(1, exaggeration))
-        if method.gaussian:
-            return Phase(n_steps, rate * T["grate"], exaggeration, momentum, T["gclip"])
-        return Phase(
-            n_steps,
-            rate * (T["rate"] if exaggeration == 1 else 1),
-            exaggeration,
-            momentum,
-            T["clip"],
-        )
+        if method.gaussian:  # These springs never slacken, so an overshoot would feed itself.
+            return Phase(n_steps, rate / 2, exaggeration, momentum, longest_step=1)
+        return Phase(n_steps, rate, exaggeration, momentum, longest_step=5)
 
-    late = phase(n_steps - n_early, parameters["exaggeration"], momenta[1])
-    return phase(n_early, early, momenta[0]), late
-
-
-def _early_exaggeration(method: Method, n_rows: int, perplexity: float) -> float:
-    if method.gaussian:
-        return T["gex"]
-    return min(T["ex"], max(1, n_rows / perplexity / T["exdiv"]))
+    n_steps = given("max_iter", given("early_iter", EARLY_STEPS) + LATE_STEPS)
+    n_early = min(n_steps, given("early_iter", min(EARLY_STEPS, n_steps // 3)))
+    # Where a neighbourhood is much of the data, exaggeration would pull all of it to one point.
+    bearable = min(4 if method.gaussian else 12, max(1, n_rows / (10 * perplexity)))
+    early_momentum, late_momentum = given("momentum", MOMENTA)
+    return (
+        phase(n_early, given("early_exaggeration", bearable), early_momentum),
+        phase(n_steps - n_early, parameters["exaggeration"], late_momentum),
+    )

@@ -6,7 +6,8 @@ import pytest
 from numpy.testing import assert_array_equal
 from plain_sne import METHODS, SOLVERS, blobs, purity
 from sklearn.compose import ColumnTransformer
-from sklearn.model_selection import GridSearchCV
+from sklearn.experimental import enable_halving_search_cv  # noqa: F401
+from sklearn.model_selection import GridSearchCV, HalvingGridSearchCV
 from sklearn.neighbors import KNeighborsTransformer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -93,3 +94,20 @@ def test_a_cached_graph_serves_a_whole_search(tmp_path):
     ).fit(X)
     assert CountedNeighbors.n_fits == 1
     assert np.min(search.cv_results_["mean_test_score"]) > 0.8
+
+
+def test_successive_halving_spends_iterations():
+    search = HalvingGridSearchCV(
+        SNE(tol=0, random_state=0),
+        {"method": ["tsne", "asne"], "perplexity": [2, 40]},
+        resource="max_iter",
+        min_resources=60,
+        max_resources=240,
+        factor=2,
+        scoring=make_mnp_scorer(),
+        cv=NoSplit(),
+        error_score="raise",
+    ).fit(X)
+    assert search.n_resources_ == [60, 120, 240]
+    assert search.best_estimator_.n_iter_ == 240
+    assert search.best_params_["perplexity"] == 40

@@ -125,3 +125,39 @@ def test_the_collapsed_cost_is_that_of_one_point(make_field, method):
     field = make_field(X, X[:, :2], method, "exact")
     expected = plain_sne.cost(np.zeros((20, 2)), P, method) / (20 if method == "asne" else 1)
     assert field.collapsed_cost() == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("method", plain_sne.GAUSSIAN)
+@pytest.mark.parametrize("dims", [1, 2, 3])
+def test_the_grid_gives_gaussian_forces(make_field, instruction_set, method, dims):
+    X, P = problem(700, "fast")
+    Y = np.random.default_rng(1).normal(50, 1, (700, dims))
+    field = make_field(X, Y, method, "fast")
+    assert field.on_grid
+    cost, gradient = measure(field)
+    repulsion = plain_sne.gradient(Y, P, method, exaggeration=0)
+    assert norm(gradient - plain_sne.gradient(Y, P, method)) < 0.01 * norm(repulsion)
+    assert cost == pytest.approx(plain_sne.cost(Y, P, method), rel=2e-4)
+    assert not field.gradient[:, dims:].any()
+
+
+@pytest.mark.parametrize("method", plain_sne.GAUSSIAN)
+def test_a_map_too_wide_for_the_grid_goes_to_the_tree_and_back(make_field, instruction_set, method):
+    X, P = problem(700, "fast")
+    Y = np.random.default_rng(1).normal(size=(700, 2))
+    field, wide = make_field(X, Y, method, "fast"), Y + 300 * (np.arange(700) % 2)[:, None]
+    for positions, on_grid in [(wide, False), (Y, True)]:
+        field.positions[:] = positions
+        field.arrange()
+        assert field.on_grid == on_grid
+        assert error(measure(field)[1], plain_sne.gradient(positions, P, method)) < 0.01
+
+
+@pytest.mark.parametrize("value", [1e6, 1e30, np.inf, np.nan])
+def test_a_point_that_runs_away_stays_within_the_grids_memory(make_field, instruction_set, value):
+    X, _ = problem(700, "fast")
+    field = make_field(X, X[:, :3], "ssne", "fast")
+    field.positions[5] = value
+    field.advance(1, 1, 1, 0, 1)
+    assert field.on_grid
+    assert np.isfinite(field.densities).all()

@@ -49,7 +49,8 @@ def test_small_maps_keep_their_clusters_and_their_detail(method, n):
     rows, labels = blobs(n)
     Y = draw(rows, method=method)
     assert purity(Y, labels) == 1
-    assert mean_neighbor_preservation(rows, Y, 3) > (0.5 if method in ("tsne", "wtsne") else 0.2)
+    by_chance = 3 / (n / 3 - 1)  # if each cluster had collapsed
+    assert mean_neighbor_preservation(rows, Y, 3) > by_chance + 0.15
 
 
 def test_a_constant_column_changes_nothing_and_one_column_is_enough(method, solver):

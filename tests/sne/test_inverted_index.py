@@ -38,5 +38,5 @@ def test_a_large_perplexity_gets_its_neighbors(team):
     centres = 100 * rng.normal(size=(12, 5))
     X = (np.repeat(centres, 250, axis=0) + rng.normal(size=(3000, 5))).astype(np.float32)
     _, rows, lists = file_rows(X, 1500, rng, team)
-    _, distances = ListSearch(rows, False, lists).nearest(rows[::30], 1500)
+    _, distances = ListSearch(rows, False, lists).nearest(rows[::30].copy(), 1500)
     assert np.isfinite(distances).mean() > 0.97

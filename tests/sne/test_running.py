@@ -12,6 +12,8 @@ import scipy.sparse as sp
 from numpy.testing import assert_array_equal
 from plain_sne import blobs
 from sklearn.callback import ScoringMonitor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from skw2v import SNE
 from skw2v.metrics import make_mnp_scorer
@@ -142,3 +144,12 @@ def test_scikit_learns_monitor_scores_a_running_fit():
     scores = [entry["mnp"] for entry in monitor.get_logs().data]
     assert len(scores) >= 3
     assert sne.score(SMALL) in scores
+
+
+def test_the_monitor_follows_a_pipelines_last_step():
+    monitor = ScoringMonitor(scoring={"mnp": make_mnp_scorer(10)})
+    sne = SNE(max_iter=200, early_iter=50, tol=0, random_state=0).set_callbacks(monitor)
+    make_pipeline(StandardScaler(), sne).fit(X[:600])
+    scores = [entry["mnp"] for entry in monitor.get_logs().data if "mnp" in entry]
+    assert len(scores) == 5
+    assert min(scores) < max(scores)

@@ -1,0 +1,179 @@
+"""SNE beside openTSNE, scikit-learn and the published scores. Times are of the whole fit."""
+
+import multiprocessing
+import tempfile
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from harness import THREADS, make_parser, peak_megabytes, print_header, print_row, timed
+from sklearn.manifold import TSNE
+from sklearn.neighbors import KNeighborsClassifier
+from sne_data import components, digit_labels, news_tf_idf, points, shifted_digits
+
+from skw2v import SNE
+from skw2v.metrics import mean_neighbor_preservation
+
+METHODS = ["tsne", "wtsne", "asne", "ssne"]
+COMMON = {"n_jobs": THREADS, "random_state": 0}
+
+# From James Melville's comparison of the four methods: step, iterations, and mnp@40 by method.
+STEPS = {"tsne": (100, 1000), "wtsne": (500, 1000), "asne": (0.1, 2000), "ssne": (10, 2000)}
+PUBLISHED = {
+    "iris": [0.9090, 0.8912, 0.9363, 0.9260],
+    "s1k": [0.4688, 0.4530, 0.3442, 0.3398],
+    "oli": [0.5189, 0.5156, 0.4998, 0.4923],
+    "frey": [0.5820, 0.5664, 0.4971, 0.4918],
+    "coil20": [0.7402, 0.7236, 0.6849, 0.6804],
+    "mnist6k": [0.4342, 0.4304, 0.2705, 0.2672],
+    "fashion6k": [0.4799, 0.4677, 0.3818, 0.3780],
+}
+
+
+def ours(X, **settings):
+    return SNE(**COMMON, **settings).fit_transform(X)
+
+
+def fit_open_tsne(X, **settings):
+    import openTSNE
+
+    return openTSNE.TSNE(**COMMON, **settings).fit(X)
+
+
+PEERS = {
+    "openTSNE": fit_open_tsne,
+    "openTSNE, Barnes-Hut": lambda X, **more: fit_open_tsne(
+        X, negative_gradient_method="bh", **more
+    ),
+    "scikit-learn": lambda X, **more: TSNE(**COMMON, **more).fit_transform(X),
+}
+
+
+def time_ours(X, **settings):
+    """Give the map and the median time of three fits."""
+    runs = [timed(ours, X, **settings) for _ in range(3)]
+    return runs[0][0], median(seconds for _, seconds in runs)
+
+
+def compare(options, cases, **settings):
+    """Print a row for our t-SNE and for each peer, on each (name, rows, peers)."""
+    print_header("data", "library", "time", "times ours", "mnp@40")
+    for name, X, peers in cases:
+        Y, our_seconds = time_ours(X, **settings)
+        results = {"skw2v": (Y, our_seconds)}
+        for peer in [] if options.no_peers else peers:
+            results[peer] = timed(PEERS[peer], X, **settings)
+        for library, (Y, seconds) in results.items():
+            score = mean_neighbor_preservation(X, Y, metric=settings.get("metric", "euclidean"))
+            data, ratio = f"{name}, {X.shape[0]:,} rows", f"{seconds / our_seconds:.0f}×"
+            print_row(data, library, f"{seconds:#.3g} s", ratio, f"{score:.4f}")
+
+
+def small(options):
+    """The size of a search's fits."""
+    sets = [("MNIST", components("mnist")[:700]), ("PBMC", points("pbmc700"))]
+    if not options.quick:
+        sets += [("MNIST", components("mnist")[:2000]), ("Frey", components("frey"))]
+    compare(options, [(name, X, ["openTSNE", "scikit-learn"]) for name, X in sets])
+
+
+def medium(options):
+    X = components("mnist")[: 1000 if options.quick else 10_000]
+    other = components("fashion6k")[: 1000 if options.quick else None]
+    compare(options, [("MNIST", X, PEERS), ("Fashion-MNIST", other, ["openTSNE"])])
+
+
+def large(options):
+    X = components("mnist")[: 3000 if options.quick else None]
+    compare(options, [("MNIST", X, ["openTSNE"])])
+
+
+def volume(options):
+    X = components("mnist")[: 1000 if options.quick else 10_000]
+    compare(options, [("MNIST", X, ["scikit-learn"])], n_components=3)
+
+
+def sparse(options):
+    X = news_tf_idf()[: 1000 if options.quick else None]
+    compare(options, [("AG News", X, ["openTSNE"])], metric="cosine")
+
+
+def methods(options):
+    X = components("mnist")[: 10_000 if options.quick else None]
+    print_header("method", "time", "times tsne's", "mnp@40")
+    results = {method: time_ours(X, method=method) for method in METHODS}
+    for method, (Y, seconds) in results.items():
+        ratio, score = seconds / results["tsne"][1], mean_neighbor_preservation(X, Y)
+        print_row(method, f"{seconds:.2f} s", f"{ratio:.2f}×", f"{score:.4f}")
+
+
+def solvers(options):
+    print_header("data", "method", "exact time", "fast time", "exact mnp@40", "fast mnp@40")
+    for name in ["s1k"] if options.quick else ["mnist6k", "fashion6k"]:
+        X = points(name)
+        for method in METHODS:
+            runs = [timed(ours, X, method=method, solver=solver) for solver in ("exact", "fast")]
+            scores = [f"{mean_neighbor_preservation(X, Y):.4f}" for Y, _ in runs]
+            print_row(name, method, *[f"{seconds:.2f} s" for _, seconds in runs], *scores)
+
+
+def published(options):
+    """Each cell is our score, and how far it lies from the published one."""
+    settings = {"perplexity": 40, "solver": "exact", "init": "spca", "tol": 0}
+    settings |= {"early_iter": 250, "early_exaggeration": 1, "momentum": (0.5, 0.8)}
+    print_header("data", *METHODS)
+    for name in list(PUBLISHED)[: 3 if options.quick else None]:
+        X, cells = points(name), []
+        for method, expected in zip(METHODS, PUBLISHED[name], strict=True):
+            rate, max_iter = STEPS[method]
+            Y = ours(X, method=method, learning_rate=rate, max_iter=max_iter, **settings)
+            score = mean_neighbor_preservation(X, Y, include_self=True)
+            cells.append(f"{score:.4f} ({score - expected:+.4f})")
+        print_row(name, *cells)
+
+
+def _fit_alone(path, method):
+    X = np.load(path)
+    Y, seconds = timed(ours, X, method=method)
+    peak = peak_megabytes()
+    return seconds, peak, *timed(mean_neighbor_preservation, X, Y, sample_size=5000, random_state=0)
+
+
+def million(options):
+    """Each fit has a process of its own, whose peak includes Python and the rows."""
+    sizes = [5000, 50_000] if options.quick else [100_000, 1_000_000]
+    X, times = shifted_digits(sizes[-1]), []
+    print_header("rows", "time", "times the first", "peak memory", "mnp@40", "time to score")
+    for n_rows in sizes:
+        with tempfile.TemporaryDirectory() as folder:
+            np.save(path := Path(folder) / "rows.npy", X[:n_rows])
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                seconds, peak, score, scoring = pool.apply(_fit_alone, (path, options.method))
+        times.append(seconds)
+        cells = f"{seconds:.1f} s", f"{seconds / times[0]:.1f}×", f"{peak:,.0f} MB"
+        print_row(f"{n_rows:,}", *cells, f"{score:.4f}", f"{scoring:.1f} s")
+
+
+def transform(options):
+    """Place held-out digits, and label each by its 10 nearest training points in the map."""
+    n_fitted, n_new = (3000, 1000) if options.quick else (60_000, 10_000)
+    X, labels = components("mnist"), digit_labels()
+    fitters = {"skw2v": SNE(**COMMON).fit}
+    if not options.no_peers:
+        fitters["openTSNE"] = fit_open_tsne
+    print_header("library", "fit", "transform", "10-neighbour accuracy")
+    for library, fit in fitters.items():
+        model, fit_seconds = timed(fit, X[:n_fitted])
+        placed, seconds = timed(model.transform, X[-n_new:])
+        fitted = np.asarray(getattr(model, "embedding_", model))
+        classifier = KNeighborsClassifier(10).fit(fitted, labels[:n_fitted])
+        accuracy = classifier.score(np.asarray(placed), labels[-n_new:])
+        print_row(library, f"{fit_seconds:.1f} s", f"{seconds:.2f} s", f"{accuracy:.4f}")
+
+
+if __name__ == "__main__":
+    jobs = [small, medium, large, volume, sparse, methods, solvers, published, million, transform]
+    parser = make_parser(__doc__, [job.__name__ for job in jobs])
+    parser.add_argument("--method", choices=METHODS, default="tsne", help="for the million job")
+    arguments = parser.parse_args()
+    globals()[arguments.job](arguments)

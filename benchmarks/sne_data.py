@@ -1,0 +1,46 @@
+"""The data sets of benchmarks/sne.py."""
+
+import gzip
+import json
+from functools import cache
+
+import numpy as np
+from harness import data_folder
+from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+
+def points(name):
+    """Give a set's rows, as published."""
+    return np.load(data_folder() / "points" / f"{name}.npz")["X"]
+
+
+def digit_labels():
+    return np.load(data_folder() / "points" / "mnist.npz")["y"]
+
+
+@cache
+def components(name):
+    """Give a set's first 50 principal components."""
+    return _fit_components(name).transform(points(name).astype(np.float32))
+
+
+def shifted_digits(n_rows):
+    """Give random rows from 15 copies of MNIST, each moved by up to 2 pixels, in 50 components."""
+    pca, images = _fit_components("mnist"), points("mnist").reshape(-1, 28, 28)
+    shifts = [(down, right) for down in (-1, 0, 1) for right in (-2, -1, 0, 1, 2)]
+    copies = (np.roll(images, shift, axis=(1, 2)).reshape(-1, 784) for shift in shifts)
+    rows = np.vstack([pca.transform(copy.astype(np.float32)) for copy in copies])
+    return rows[np.random.default_rng(0).permutation(len(rows))[:n_rows]]
+
+
+def news_tf_idf():
+    """Give the sparse TF-IDF rows of the AG News items."""
+    with gzip.open(data_folder() / "documents" / "ag_news.jsonl.gz") as lines:
+        texts = [json.loads(line)["text"] for line in lines]
+    return TfidfVectorizer(min_df=2).fit_transform(texts)
+
+
+@cache
+def _fit_components(name):
+    return PCA(50, svd_solver="covariance_eigh").fit(points(name).astype(np.float32))
