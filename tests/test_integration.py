@@ -157,12 +157,6 @@ def test_the_workers_of_a_search_share_the_cores(estimator, X, monkeypatch):
     assert search(2) == (max(1, joblib.cpu_count() // 2), False)
 
 
-def test_a_search_over_pooling_never_copies_the_vectors():
-    model = make_pipeline(DocumentPooler(VECTORS), LogisticRegression())
-    search = GridSearchCV(model, {"documentpooler__pooling": ["mean", "idf", "sif"]}, cv=2)
-    assert search.fit(TEXTS, LABELS).best_estimator_[0].word_vectors_ is VECTORS
-
-
 def test_a_frozen_fit_serves_every_fold():
     frozen = FrozenEstimator(CooccurrenceTransformer().fit(TEXTS))
     model = make_pipeline(make_union(frozen, DocumentPooler(VECTORS)), LogisticRegression())

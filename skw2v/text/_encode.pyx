@@ -1,8 +1,8 @@
 """Turns tokens into ids, numbered in order of first appearance, with no object per token.
 
 A token's key is its UTF-8 bytes or, for an integer, a byte that UTF-8 never uses and then the
-number. The keys lie end to end in one buffer, so a word seen once costs its bytes and about 45
-more.
+number. The keys lie end to end in one buffer, so a word seen once costs its bytes, its bound
+and its share of the slots.
 """
 
 from cpython.exc cimport PyErr_CheckSignals
