@@ -103,6 +103,10 @@ cdef class Engine:
         """Sum the repulsion on a grid with this spacing or, if it is zero, on the tree."""
         self.state.grid.least_spacing = spacing
 
+    def describe_grid(self):
+        """Give the height, width and spacing of a flat grid, as it was last laid."""
+        return self.state.grid.sizes[1], self.state.grid.sizes[0], self.state.grid.spacing
+
     def set_step(self, float rate, float exaggeration, float momentum, float longest_step):
         cdef Descent* d = &self.descent
         d.rate, d.exaggeration, d.momentum = rate, exaggeration, momentum

@@ -47,8 +47,8 @@ class SNE(CallbackSupportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixi
         the other rows is lowered to that, with a warning.
     solver : {"auto", "exact", "fast"}, default="auto"
         "exact" sums over all pairs, for up to 40,000 rows. "fast" keeps 3 × perplexity neighbours
-        per row and sums the repulsion over a tree. "auto" is exact up to 400 rows or above 3
-        components.
+        per row and sums the repulsion on a tree or a grid. "auto" is exact up to 300 rows or above
+        3 components.
     metric : str or callable, default="euclidean"
         One of scikit-learn's metrics, a function of two rows, or "precomputed" for a square matrix
         or sparse graph of distances. Distances are squared, whatever the metric.

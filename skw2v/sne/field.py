@@ -10,6 +10,8 @@ from skw2v._runtime.dispatch import Kernels
 from skw2v._runtime.memory import aligned_zeros, round_up
 from skw2v._runtime.threads import Team, spans
 from skw2v.sne.affinities import GROUP, Affinities
+from skw2v.sne.convolution import Convolution
+from skw2v.sne.grid_plan import choose_spacing, most_nodes
 from skw2v.sne.methods import Method
 
 if TYPE_CHECKING:
@@ -21,10 +23,6 @@ else:
 MOST_FAST_COMPONENTS = 3
 _BLOCK = 32  # floats per block of four cells; see tree.pxi
 _LEAF = 4
-#: A Gaussian map's repulsion is summed on a grid, if that takes few enough nodes per point.
-_SPACING = 0.35
-_NODES_PER_POINT = 32
-_LEAST_FOR_GRID = 256
 
 
 def find_charges(method: Method, copies: NDArray, affinities: Affinities) -> NDArray:
@@ -66,16 +64,17 @@ class Field:
         self.point_at, self.slot_of = np.tile(np.arange(padded, dtype=np.int32), (2, 1))
         self.depth = ((padded - 1).bit_length() + 1) // 2
         self.cells = aligned_zeros((4**self.depth // 3, _BLOCK)) if is_fast else None
-        self._has_grid = is_fast and method.gaussian and n >= _LEAST_FOR_GRID
+        self._most_nodes = most_nodes(method, n, dims) if is_fast and affinities else 0
         # Two copies of the grid, and room for the map to grow until it is next arranged.
-        self.nodes = np.empty(4 * _NODES_PER_POINT * n if self._has_grid else 1, np.float32)
+        self.nodes = np.empty(4 * self._most_nodes + 1, np.float32)
+        self._convolution = Convolution(dof, team)
         self.on_grid = False
         self.span_level = 3 if n <= 2**12 else 4 if n <= 2**16 else 5
         self.partials = np.zeros((-(-n // 4**self.span_level) + 1, 2 + width))
         self._keys = np.arange(n, dtype=np.uint64)
         self._engine = _engine.Engine(self)
         self._set_accuracy(finely=False)
-        self.arrange(may_use_grid=affinities is not None)
+        self.arrange()
 
     @property
     def positions(self) -> NDArray:
@@ -83,8 +82,9 @@ class Field:
 
     @property
     def steps_per_arrangement(self) -> int:
-        """Give the iterations after which `arrange` pays. Gaussian maps stir the most."""
-        return 2 if self.method.gaussian and self.cells is not None and not self.on_grid else 10
+        """Give the iterations after which `arrange` pays. A dense map's tree ages fastest."""
+        is_dense = self.method.gaussian or self.n_points > 2**16
+        return 3 if is_dense and self.cells is not None and not self.on_grid else 10
 
     def arrange(self, may_use_grid: bool = True) -> None:
         """Choose between the grid and the tree, and sort the points anew for the tree.
@@ -93,8 +93,11 @@ class Field:
         """
         if self.cells is None:
             return
-        self.on_grid = self._has_grid and may_use_grid and self._fits_grid()
-        self._engine.set_grid(_SPACING if self.on_grid else 0)
+        spacing = 0.0
+        if may_use_grid and self._most_nodes:
+            spacing = choose_spacing(self.positions, self.method, self.dof, self._most_nodes)
+        self._engine.set_grid(spacing)
+        self.on_grid = spacing > 0
         if self.on_grid:
             self.point_at[:] = self.slot_of[:] = np.arange(len(self.points))
             return
@@ -112,25 +115,18 @@ class Field:
     ) -> None:
         """Take steps of gradient descent."""
         self._engine.set_step(rate, exaggeration, momentum, longest_step)
-        # Ctrl-C is heard between calls, so keep each to about a fifth of a second.
-        assert self.affinities is not None
-        work = self.affinities.values.size * (self.points.shape[1] if self.cells is None else 8)
-        for start, stop in spans(n_steps * self._engine.count_tasks(), self._tasks_per_call(work)):
-            self._run(start, stop)
+        self._iterate(n_steps, work_per_edge=8)
 
     def measure(self, finely: bool = False) -> float:
         """Give the divergence of Q from P, and leave its gradient in `gradient`.
 
         For asne, the divergence is the mean over rows and the gradient is of their sum.
         """
-        assert self.affinities is not None
         if finely and self.on_grid:
             self.arrange(may_use_grid=False)
         self._set_accuracy(finely)
         self._engine.set_measuring()
-        work = self.affinities.values.size * (self.points.shape[1] if self.cells is None else 40)
-        for start, stop in spans(self._engine.count_tasks(), self._tasks_per_call(work)):
-            self._run(start, stop)
+        self._iterate(1, work_per_edge=40)
         self._set_accuracy(finely=False)
         surprise, normaliser = self.partials[-1, :2]
         log_normaliser = normaliser / self.n_rows if self.method.by_row else math.log(normaliser)
@@ -161,10 +157,6 @@ class Field:
         per_copy = self.charges[: self.n_points] / self.copies[: self.n_points]
         return self.affinities.joint_information - 2 * self.affinities.degrees @ np.log(per_copy)
 
-    def _fits_grid(self) -> bool:
-        n_nodes = math.prod(float(np.ptp(axis)) / _SPACING + 5 for axis in self.positions.T)
-        return n_nodes <= _NODES_PER_POINT * self.n_points
-
     def _set_accuracy(self, finely: bool) -> None:
         """Say how coarse the tree's cells may be; see State in state.pxi."""
         if self.method.gaussian:
@@ -181,9 +173,26 @@ class Field:
         runs = [self._keys[start:stop] for start, stop in spans(self.n_points, size)]
         self._team.map(lambda keys: self._engine.split(keys, leaf), runs)
 
-    def _tasks_per_call(self, work_per_iteration: int) -> int:
-        tasks = self._engine.count_tasks() * 2**28 // work_per_iteration
-        return max(1, tasks) * self._team.size
+    def _iterate(self, n_iterations: int, work_per_edge: int) -> None:
+        assert self.affinities is not None
+        n_tasks, width = self._engine.count_tasks(), self.points.shape[1]
+        work = self.affinities.values.size * (width if self.cells is None else work_per_edge)
+        # Ctrl-C is heard between calls, so keep each to about a fifth of a second.
+        per_call = max(1, n_tasks * 2**28 // work) * self._team.size
+
+        def run(first: int, end: int) -> None:
+            for start, stop in spans(end - first, per_call):
+                self._run(first + start, first + stop)
+
+        first = 0
+        if self.on_grid and not self.method.gaussian:
+            for iteration in range(n_iterations):
+                crowned = iteration * n_tasks + len(self.partials) + 1  # LAY, LOAD and CROWN
+                run(first, crowned)
+                height, length, spacing = self._engine.describe_grid()
+                self._convolution.apply(self.nodes[: height * length].reshape(-1, length), spacing)
+                first = crowned
+        run(first, n_iterations * n_tasks)
 
     def _run(self, start: int, stop: int) -> None:
         counters = np.full((2, 16), start, np.int64)  # claimed and done, a cache line apart

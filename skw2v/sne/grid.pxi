@@ -1,10 +1,8 @@
-# Gaussian repulsion in O(n): charges are spread on a grid, blurred, and read back.
-#
-# Spreading and reading use cubic B-splines, each of which blurs with a variance of spacing² / 3.
-# The kernel's own variance is 1/2, and the blur on the grid, one axis at a time, adds the rest.
+# Repulsion in a dense map, in O(n): charges are spread on a grid by cubic B-splines, convolved
+# with the kernel, and read back. convolution.py takes the middle step for Student's kernel.
 
 cdef enum:
-    MOST_SHEETS = 8  # copies of the grid, each of which takes the charges of some of the points
+    MOST_SHEETS = 8  # copies of the grid, each of which takes the charges of some points
     REACH = 9  # of the blur, in nodes
 
 
@@ -39,7 +37,7 @@ cdef void lay_grid(State* s, Py_ssize_t most_sheets) noexcept nogil:
             break
         g.spacing *= 1.1
     g.n_nodes = <Py_ssize_t>n_nodes
-    g.n_sheets = max(1, min(<Py_ssize_t>MOST_SHEETS, most_sheets, s.n // g.n_nodes))
+    g.n_sheets = min(most_sheets, g.room // g.n_nodes, 2 + s.n // g.n_nodes)
 
 
 cdef inline void find_footing(State* s, int dims, Py_ssize_t point, Footing* out) noexcept nogil:
@@ -92,18 +90,26 @@ cdef inline void spread_charge(
             store_quad(row, load_quad(row) + share * splat_quad(footing.weights[1][y]))
 
 
+cdef void add_sheets(Grid* g) noexcept nogil:
+    cdef Py_ssize_t sheet
+    for sheet in range(1, g.n_sheets):
+        add_multiple(g.nodes, g.nodes + sheet * g.n_nodes, 1, g.n_nodes)
+    g.densities = g.nodes
+
+
 cdef void blur_grid(State* s) noexcept nogil:
-    """Turn the sheets' charges into the density at each node."""
+    """Convolve with the Gaussian kernel, one axis at a time.
+
+    Its variance is 1/2, of which spreading and reading each supply spacing² / 3.
+    """
     cdef Grid* g = &s.grid
     cdef float* source = g.nodes
     cdef float* target = g.nodes + g.n_nodes
     cdef float variance = max(0.1, 0.5 - 2 * g.spacing * g.spacing / 3)
     cdef float taps[REACH + 1]
-    cdef Py_ssize_t sheet, axis, block, tap, length, gap, start, stride = 1
+    cdef Py_ssize_t axis, block, tap, length, gap, start, stride = 1
     for tap in range(REACH + 1):
         taps[tap] = expf(-(tap * g.spacing) ** 2 / (2 * variance)) / sqrtf(2 * variance)
-    for sheet in range(1, g.n_sheets):
-        add_multiple(source, source + sheet * g.n_nodes, 1, g.n_nodes)
     for axis in range(s.n_components):
         length = stride * g.sizes[axis]
         memset(target, 0, 4 * g.n_nodes)
@@ -142,7 +148,7 @@ cdef inline void read_point(State* s, int dims, Py_ssize_t point) noexcept nogil
     cdef Py_ssize_t y, z
     cdef quad row, level = splat_quad(0), along_y = level, along_z = level
     cdef float* push = s.repulsion + point * s.width
-    cdef float factor = -0.5 / g.spacing  # Σ charge × w × Δ is -1/2 of the density's gradient.
+    cdef float factor = -0.5 / g.spacing  # The repulsion is -1/2 of the density's gradient.
     find_footing(s, dims, point, &f)
     for z in range(4 if dims > 2 else 1):
         for y in range(4 if dims > 1 else 1):

@@ -4,7 +4,7 @@
 cdef enum Phase:
     LAY  # One task, if the grid is in use: fit it to the points.
     LOAD  # Fill the span's leaves and sum up its cells, or spread charges on a sheet of the grid.
-    CROWN  # One task: sum up the cells above the spans, or blur the grid.
+    CROWN  # One task: sum up the cells above the spans, or the sheets.
     FORCES
     ROW_LOAD  # With Q normalised per row, pair (i, j) pushes by w / Zi + w / Zj. These three
     ROW_CROWN  # phases add the second term, as the repulsion of charges 1 / Zj.
@@ -56,7 +56,7 @@ cdef void run_task(
     if phase == LOAD and (s.cells == NULL or s.by_row):
         copy_columns(s, start, stop)
     if phase == LAY:
-        lay_grid(s, d.n_spans)
+        lay_grid(s, min(d.n_spans, <Py_ssize_t>MOST_SHEETS))
     elif phase == LOAD or phase == ROW_LOAD:
         if on_grid and span < s.grid.n_sheets:
             spread_charges(s, charges, span)
@@ -65,7 +65,9 @@ cdef void run_task(
             merge_levels(s, 1, d.span_level + 1, start, stop)
     elif phase == CROWN or phase == ROW_CROWN:
         if on_grid:
-            blur_grid(s)
+            add_sheets(&s.grid)
+            if s.shape == GAUSSIAN:
+                blur_grid(s)
         elif s.cells != NULL:
             merge_levels(s, d.span_level + 1, s.depth, 0, s.padded)
     elif phase == FORCES:

@@ -18,7 +18,7 @@ from skw2v.sne.field import MOST_FAST_COMPONENTS
 from skw2v.sne.methods import METHODS
 
 #: Up to this many rows, "auto" takes the exact solver, and the exact neighbour search.
-SMALL_FOR_SOLVER = 400
+SMALL_FOR_SOLVER = 300
 SMALL_FOR_SEARCH = 12_000
 #: The exact solver's P then takes 6.4 GB.
 MOST_EXACT_ROWS = 40_000

@@ -16,7 +16,7 @@ cdef struct Grid:
     Py_ssize_t sizes[3]  # The first axis is contiguous.
     Py_ssize_t n_nodes
     Py_ssize_t n_sheets
-    Py_ssize_t room  # floats in `nodes`; more than 2 n, and at least 2 × 5³
+    Py_ssize_t room  # floats in `nodes`; at least 2 × 5³
     float* nodes
     const float* densities
 

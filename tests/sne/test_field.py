@@ -6,6 +6,7 @@ import pytest
 from numpy.linalg import norm
 from numpy.testing import assert_allclose
 
+from skw2v.sne import grid_plan
 from skw2v.sne.field import Field, find_charges
 from skw2v.sne.methods import METHODS
 
@@ -139,6 +140,24 @@ def test_the_grid_gives_gaussian_forces(make_field, instruction_set, method, dim
     assert norm(gradient - plain_sne.gradient(Y, P, method)) < 0.01 * norm(repulsion)
     assert cost == pytest.approx(plain_sne.cost(Y, P, method), rel=2e-4)
     assert not field.gradient[:, dims:].any()
+
+
+@pytest.mark.parametrize("method", ["tsne", "wtsne"])
+@pytest.mark.parametrize(
+    ("dims", "dof", "spread"), [(1, 1, 20), (2, 1, 3), (2, 1, 0.02), (2, 0.3, 1.5), (2, 50, 3)]
+)
+def test_the_grid_gives_students_forces(
+    make_field, monkeypatch, instruction_set, method, dims, dof, spread
+):
+    monkeypatch.setattr(grid_plan, "_LARGE", 0)
+    X, P = problem(700, "fast")
+    Y = np.random.default_rng(1).normal(0, spread, (700, dims))
+    field = make_field(X, Y, method, "fast", dof)
+    assert field.on_grid
+    cost, gradient = measure(field)
+    repulsion = plain_sne.gradient(Y, P, method, dof, exaggeration=0)
+    assert norm(gradient - plain_sne.gradient(Y, P, method, dof)) < 0.02 * norm(repulsion)
+    assert cost == pytest.approx(plain_sne.cost(Y, P, method, dof), rel=2e-4)
 
 
 @pytest.mark.parametrize("method", plain_sne.GAUSSIAN)

@@ -188,3 +188,16 @@ def test_bad_distances_are_refused(distances, message):
 def test_a_dense_metric_refuses_sparse_rows():
     with pytest.raises(ValueError, match="'chebyshev' needs dense input"):
         draw(sp.csr_array(X), metric="chebyshev")
+
+
+def test_one_far_row_costs_a_large_map_no_quality_or_memory(method):
+    rows = np.random.default_rng(0).normal(size=(4000, 4))
+    scores, peaks = [], []
+    for given in (rows, np.vstack([rows, np.full(4, 1e6)])):
+        tracemalloc.start()
+        Y = draw(given, method=method, neighbors="approximate", max_iter=200)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        scores.append(mean_neighbor_preservation(rows, Y[:4000]))
+    assert scores[1] > scores[0] - 0.02
+    assert peaks[1] < 1.2 * peaks[0]

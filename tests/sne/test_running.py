@@ -41,6 +41,7 @@ def test_threads_do_not_change_the_bits(instruction_set, method, solver):
         {"metric": "manhattan"},
         {"rows": sp.csr_array(X), "metric": "cosine"},
         {"rows": blobs(9000, 10)[0], "neighbors": "approximate", "perplexity": 5},
+        {"rows": blobs(21_000, 3)[0], "perplexity": 5, "early_iter": 0},  # on the grid
     ],
     ids=lambda settings: list(settings)[-1],
 )
