@@ -1,5 +1,8 @@
 """Pictures of maps, fits and searches. Drawing needs the `plot` extra; importing does not."""
 
 from skw2v.plot._embedding import EmbeddingDisplay
+from skw2v.plot._loss_separation import LossSeparationDisplay
+from skw2v.plot._method_comparison import MethodComparisonDisplay
+from skw2v.plot._search import SearchDisplay
 
-__all__ = ["EmbeddingDisplay"]
+__all__ = ["EmbeddingDisplay", "LossSeparationDisplay", "MethodComparisonDisplay", "SearchDisplay"]

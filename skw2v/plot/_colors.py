@@ -13,6 +13,8 @@ PALETTE = (
     *("#1b1b8f", "#f2c14e", "#7ddc6f", "#fa9a8e", "#5b0a73"),
     *("#0b5345", "#c2007a", "#8fb8f0", "#6b6b00", "#c9a27e"),
 )
+#: How much red, green and blue add to brightness.
+LUMINANCE = np.array([0.299, 0.587, 0.114])
 MISSING_COLOR = "#c4c4c4"
 MISSING_NAME = "(missing)"
 #: Nobody can match more colours than this to a legend.

@@ -12,6 +12,8 @@ from skw2v.metrics import neighbor_preservation
 from skw2v.metrics._steps import chain, transform_through
 from skw2v.plot._colors import MAX_LEGEND_CLASSES, is_missing, number_classes
 from skw2v.plot._extra import require
+from skw2v.plot._html import make_page
+from skw2v.vectors._streams import FilePath, replacing
 
 
 class EmbeddingDisplay:
@@ -197,6 +199,37 @@ class EmbeddingDisplay:
                 ax, points, self.labels, classes, max_labels, font_size
             )
         return self
+
+    def to_html(self, path: FilePath | None = None, *, title: str = "Map") -> str:
+        """Make one web page that works offline, with pan, zoom, hover, a search and a legend.
+
+        It holds plotly.js, so it weighs about 5 MB. A 2-D map writes its labels as room allows;
+        a 3-D map shows them on hover and in a search. A 3-D map, or one of more than 2,000 points,
+        needs a browser with WebGL.
+
+        Parameters
+        ----------
+        path : str or path-like, default=None
+            Where to save it. An existing file is replaced only once the new one is whole.
+        title : str, default="Map"
+
+        Returns
+        -------
+        str
+            The page's source. As the result of a notebook's cell, it shows as the page.
+
+        Examples
+        --------
+        >>> from skw2v.plot import EmbeddingDisplay
+        >>> page = EmbeddingDisplay([[0, 0], [1, 2]], labels=["cat", "dog"]).to_html()
+        >>> page[:15]
+        '<!doctype html>'
+        """
+        page = make_page(self, str(title))
+        if path is not None:
+            with replacing(path) as file:
+                file.write(page.encode())
+        return page
 
 
 def _column(name: str, given: Any, n_points: int) -> NDArray[np.object_]:

@@ -1,8 +1,9 @@
-"""Finding room for labels beside their points."""
+"""Making labels fit: cutting them short, and finding room beside their points."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+MAX_LABEL_LENGTH = 40
 #: How far from its point a label may stand, in line heights.
 DISTANCES = np.array([0.25, 0.7, 1.2, 1.8, 2.5, 3.3, 4.2, 5.2, 6.4])
 #: The directions to try at each distance, in degrees: beside the point, then above and below it.
@@ -34,3 +35,9 @@ def place_labels(points: NDArray, sizes: NDArray, bounds: NDArray, line_height: 
         if free.any():
             centres[n_labels + index] = places[free.argmax()]
     return centres[n_labels:]
+
+
+def shorten(text: str) -> str:
+    """Make one short line of a text, which may be a whole document."""
+    line = " ".join(text.split())
+    return line if len(line) <= MAX_LABEL_LENGTH else line[: MAX_LABEL_LENGTH - 1] + "…"

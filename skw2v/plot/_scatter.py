@@ -9,13 +9,12 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 
-from skw2v.plot._colors import MISSING_COLOR, PALETTE, Classes
+from skw2v.plot._colors import LUMINANCE, MISSING_COLOR, PALETTE, Classes
 from skw2v.plot._fonts import families_for
 from skw2v.plot._labels import Labels
+from skw2v.plot._placement import shorten
 
-MAX_LABEL_LENGTH = 40
 LEGEND_ROWS = 20
-LUMINANCE = np.array([0.299, 0.587, 0.114])
 MAX_FAINTNESS = 0.4
 
 
@@ -27,8 +26,9 @@ def draw_points(
     # In the data's order, the last class would hide the others wherever they mix.
     order = np.random.default_rng(0).permutation(n_points)
     width, height = 72 * ax.bbox.size / ax.figure.dpi
+    coverage = 0.25 if n_dimensions == 2 else 0.08  # A cube's middle is a small part of the page.
     defaults: dict[str, Any] = {
-        "s": np.clip(0.25 * width * height / n_points, 1, 24),
+        "s": np.clip(coverage * width * height / n_points, 1, 24),
         "alpha": 0.9 if n_points < 5_000 else 0.7,
         "rasterized": n_points >= 5_000,
     }
@@ -56,12 +56,11 @@ def draw_points(
     # A map's coordinates mean nothing, but its distances do.
     if n_dimensions == 3:
         ax.set(xticklabels=[], yticklabels=[], zticklabels=[])
-        ax.tick_params(color="none")
-        ax.set_aspect("equal", adjustable="datalim")
+        ax.tick_params(color="none", grid_color="0.87")
     else:
         ax.set(xticks=[], yticks=[])
-        ax.set_aspect("equal", adjustable="datalim")
         ax.spines[:].set_color("0.8")
+    ax.set_aspect("equal", adjustable="datalim")
     return scatter
 
 
@@ -110,9 +109,3 @@ def draw_labels(
         faintness = np.abs((colors - ink) @ LUMINANCE)[:, None]
         ink += (colors - ink) * MAX_FAINTNESS / np.maximum(faintness, MAX_FAINTNESS)
     return ax.add_artist(Labels(points[rows], words, ink, limit, style))
-
-
-def shorten(text: str) -> str:
-    """Make one short line of a text, which may be a whole document."""
-    line = " ".join(text.split())
-    return line if len(line) <= MAX_LABEL_LENGTH else line[: MAX_LABEL_LENGTH - 1] + "…"

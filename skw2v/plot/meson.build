@@ -4,7 +4,13 @@ python_files += [
   'plot/_embedding.py',
   'plot/_extra.py',
   'plot/_fonts.py',
+  'plot/_html.py',
   'plot/_labels.py',
+  'plot/_loss_separation.py',
+  'plot/_method_comparison.py',
   'plot/_placement.py',
   'plot/_scatter.py',
+  'plot/_search.py',
+  'plot/page.html',
+  'plot/page.js',
 ]
