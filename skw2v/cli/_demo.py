@@ -8,12 +8,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
+from sklearn.cluster import AgglomerativeClustering
 from sklearn.preprocessing import normalize
 
-from skw2v import SNE, LineCorpus, Word2VecTransformer, WordVectors
-from skw2v.cli import _demo_searches, _options
+from skw2v import SNE, Word2VecTransformer, WordVectors
+from skw2v.cli import _demo_searches, _files, _options
 from skw2v.cli._docstrings import installed_paragraphs
-from skw2v.cli._pictures import MAX_LABELS, save_picture, word_clusters
+from skw2v.cli._pictures import MAX_LABELS, save_picture
 from skw2v.plot import EmbeddingDisplay
 from skw2v.plot._extra import require
 
@@ -29,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "corpus",
         nargs="?",
+        type=Path,
         metavar="CORPUS",
         help="a text file with a document a line; may end in .gz, .bz2 or .xz (default: the "
         "docstrings of Python, NumPy, SciPy and scikit-learn)",
@@ -46,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
         print("Reading the docstrings of Python, NumPy, SciPy and scikit-learn.")
         documents = installed_paragraphs()
     else:
-        documents = read_start(LineCorpus(arguments.corpus, encoding=arguments.encoding))
+        documents = read_start(_files.read_corpus(arguments.corpus, arguments.encoding))
     words = _learn(documents, settings)
 
     # A small corpus knows only its commonest words well.
@@ -99,6 +102,12 @@ def pick_examples(words: WordVectors) -> list[str]:
             chosen.append(str(words.words[skipped + row]))
             is_covered[nearest[nearest[row]]] = True
     return chosen
+
+
+def word_clusters(vectors: NDArray) -> NDArray:
+    """Group words by their vectors, so that colours check the map and don't just repeat it."""
+    n_clusters = np.clip(len(vectors) // 15, 2, 20)
+    return AgglomerativeClustering(n_clusters).fit_predict(normalize(vectors))
 
 
 def _learn(documents: list[str], settings: dict) -> WordVectors:

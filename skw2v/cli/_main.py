@@ -12,10 +12,10 @@ from typing import NoReturn
 
 from tqdm import tqdm
 
-from skw2v.cli import _demo
+from skw2v.cli import _demo, _map, _similar, _train
 
 #: Each module has `add_arguments(parser)` and `run(arguments)`, whose docstring is its help.
-COMMANDS = {"demo": _demo}
+COMMANDS = {"demo": _demo, "train": _train, "similar": _similar, "map": _map}
 
 
 class _Parser(argparse.ArgumentParser):

@@ -1,6 +1,28 @@
 """Options that several subcommands share. A flag has the name of the parameter that it sets."""
 
 import argparse
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+
+def add_output(parser: argparse.ArgumentParser, formats: str) -> None:
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="FILE", help=f"ends in {formats}"
+    )
+
+
+def add_parameters(parser: argparse.ArgumentParser, estimator: Any, helps: dict[str, str]) -> None:
+    """Add a flag for each parameter, with the estimator's default. The estimator checks it."""
+    for name, text in helps.items():
+        default = getattr(estimator, name)
+        parser.add_argument(
+            "--" + name.replace("_", "-"),
+            type=_number_or_word,
+            default=default,
+            metavar="VALUE",
+            help=text if default is None else f"{text} (default: {default})",
+        )
 
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:
@@ -39,3 +61,10 @@ def _encoding(name: str) -> str:
     except LookupError:
         raise argparse.ArgumentTypeError(f"{name!r} is not a text encoding") from None
     return name
+
+
+def _number_or_word(text: str) -> int | float | str:
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return text

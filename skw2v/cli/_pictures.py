@@ -2,11 +2,6 @@
 
 from typing import IO
 
-import numpy as np
-from numpy.typing import NDArray
-from sklearn.cluster import AgglomerativeClustering
-from sklearn.preprocessing import normalize
-
 from skw2v.plot import EmbeddingDisplay
 from skw2v.plot._extra import require
 
@@ -27,9 +22,3 @@ def save_picture(
     display.plot(ax, max_labels=max_labels, font_size=8.5, legend=legend, **dots)
     ax.set_title(title, parse_math=False)
     figure.savefig(file, format=kind, dpi=130)
-
-
-def word_clusters(vectors: NDArray) -> NDArray:
-    """Group words by their vectors, so that colours check the map and don't just repeat it."""
-    n_clusters = np.clip(len(vectors) // 15, 2, 20)
-    return AgglomerativeClustering(n_clusters).fit_predict(normalize(vectors))

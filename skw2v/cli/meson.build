@@ -3,7 +3,13 @@ python_files += [
   'cli/_demo.py',
   'cli/_demo_searches.py',
   'cli/_docstrings.py',
+  'cli/_files.py',
   'cli/_main.py',
+  'cli/_map.py',
   'cli/_options.py',
   'cli/_pictures.py',
+  'cli/_similar.py',
+  'cli/_table_layout.py',
+  'cli/_tables.py',
+  'cli/_train.py',
 ]

@@ -1,0 +1,83 @@
+"""The files that commands read and write. A suffix names the format."""
+
+import argparse
+import os
+import tempfile
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from skw2v import LineCorpus, WordVectors
+from skw2v._runtime.files import OPENERS
+
+VECTOR_SUFFIXES = (".bin", ".txt", ".vec", ".skw2v")
+
+
+def suffix_of(path: Path) -> str:
+    """Give the suffix that names the format, which comes before that of any compression."""
+    name = Path(path.name.lower())
+    return Path(name.stem).suffix if name.suffix in OPENERS else name.suffix
+
+
+def check_output(path: Path, suffixes: Collection[str], source: Path) -> None:
+    """Refuse, before the work is done, an output that could not or should not be written."""
+    if suffix_of(path) not in suffixes:
+        raise ValueError(f"{path} names no format. End it in one of {', '.join(suffixes)}.")
+    if path.exists() and path.samefile(source):
+        raise ValueError(f"{path} is the input, and would be lost. Choose another --output.")
+    if path.is_dir() or (path.exists() and not os.access(path, os.W_OK)):
+        raise ValueError(f"{path} is a folder or is read-only. Choose another --output.")
+    try:
+        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+    except OSError as error:
+        raise ValueError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def read_corpus(path: Path, encoding: str, pretokenized: bool = False) -> Iterator[str | list[str]]:
+    """Yield the documents of a file, or of a pipe such as /dev/stdin."""
+    if path.is_file():
+        yield from LineCorpus(path, pretokenized=pretokenized, encoding=encoding)
+    else:
+        with path.open(encoding=encoding) as lines:
+            yield from map(str.split, lines) if pretokenized else lines
+
+
+def add_vector_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-header",
+        action="store_true",
+        help="the first line is data, as in GloVe's files",
+    )
+    parser.add_argument(
+        "--unicode-errors",
+        choices=["strict", "replace", "ignore"],
+        default="strict",
+        help="what to do with a vector file's words that cannot be decoded (default: strict)",
+    )
+
+
+def read_vectors(path: Path, arguments: argparse.Namespace, limit: int | None) -> WordVectors:
+    """Read a file's first `limit` words. A file with an unknown suffix is taken for text."""
+    if suffix_of(path) == ".skw2v":
+        whole = WordVectors.load(path)
+        return whole if limit is None else WordVectors(whole.words[:limit], whole.vectors[:limit])
+    try:
+        return WordVectors.load_word2vec_format(
+            path,
+            binary=suffix_of(path) == ".bin",
+            no_header=arguments.no_header,
+            limit=limit,
+            encoding=arguments.encoding.removesuffix("-sig"),  # The reader drops any such mark.
+            unicode_errors=arguments.unicode_errors,
+        )
+    except ValueError as error:
+        message = str(error).replace("pass binary=True", "end its name in .bin")
+        message = message.replace("leave out binary=True", "end its name in .txt")
+        message = message.replace("open it with WordVectors.load", "end its name in .skw2v")
+        raise ValueError(message) from error
+
+
+def write_vectors(words: WordVectors, path: Path) -> None:
+    if suffix_of(path) == ".skw2v":
+        words.save(path)
+    else:
+        words.save_word2vec_format(path, binary=suffix_of(path) == ".bin")

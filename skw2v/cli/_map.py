@@ -1,0 +1,157 @@
+"""`skw2v map`."""
+
+import argparse
+import csv
+import io
+import re
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skw2v import SNE
+from skw2v._runtime.validation import check_integer
+from skw2v.cli import _files, _options, _tables
+from skw2v.cli._pictures import save_picture
+from skw2v.metrics import mean_neighbor_preservation
+from skw2v.plot import EmbeddingDisplay
+from skw2v.plot._colors import MAX_LEGEND_CLASSES
+from skw2v.plot._extra import require
+from skw2v.vectors._streams import reading, replacing
+
+PARAMETERS = {
+    "method": "tsne, wtsne, asne or ssne",
+    "perplexity": "the effective number of neighbours",
+    "max_iter": "the most iterations",
+    "exaggeration": "above 1 it gives tighter clusters",
+}
+#: Each format, and the package of the extra that it needs.
+FORMATS = {".html": "plotly", ".png": "matplotlib", ".svg": "matplotlib", ".csv": None}
+DEFAULT_WORDS = 5_000
+SCORED_ROWS = 2_000
+#: A spreadsheet runs a cell that starts so, unless the cell is a plain number.
+FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)([\t\r\n]|\s*[-+=@－＋＝＠])")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "input",
+        type=Path,
+        metavar="INPUT",
+        help="word vectors (.bin, .txt, .vec, .skw2v), an array (.npy) or a table (.csv, .tsv)",
+    )
+    _options.add_output(parser, ".html for a web page, .png or .svg for a picture, or .csv")
+    _options.add_parameters(parser, SNE(), PARAMETERS)
+    parser.add_argument(
+        "--n-components", type=int, choices=[2, 3], default=2, help="dimensions (default: 2)"
+    )
+    parser.add_argument(
+        "--metric", help="such as manhattan (default: cosine for word vectors, else euclidean)"
+    )
+    parser.add_argument(
+        "--limit",
+        type=int,
+        metavar="N",
+        help=f"map only the first N rows (default: {DEFAULT_WORDS:,} words, or all other rows)",
+    )
+    _files.add_vector_options(parser)
+    _options.add_encoding(parser)
+    _options.add_run_options(parser)
+    _tables.add_options(parser.add_argument_group("tables"))
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Draw a map of word vectors, an array or a table."""
+    source, output, kind = arguments.input, arguments.output, _files.suffix_of(arguments.output)
+    source.stat()
+    _files.check_output(output, FORMATS, source)
+    if package := FORMATS[kind]:
+        require(package)
+    if arguments.limit is not None:
+        check_integer("limit", arguments.limit, 2)
+    are_words = _files.suffix_of(source) in _files.VECTOR_SUFFIXES
+    rows, labels = _read_words(arguments) if are_words else _read_rows(arguments)
+    if len(rows) < 2:
+        raise ValueError(f"A map needs at least 2 rows; {source} has {len(rows)}.")
+
+    sne = SNE(
+        arguments.n_components,
+        metric=arguments.metric or ("cosine" if are_words else "euclidean"),
+        **{name: getattr(arguments, name) for name in PARAMETERS},
+        **_options.run_parameters(arguments),
+    ).fit(rows)
+    with replacing(output) as file:
+        if kind == ".csv":
+            write_csv(file, sne.embedding_, labels)
+        elif kind == ".html":
+            file.write(_display(sne.embedding_, labels).to_html(title=source.name).encode())
+        else:
+            save_picture(_display(sne.embedding_, labels), file, kind[1:], source.name)
+    print(f"Mapped {len(rows):,} rows of {rows.shape[1]:,} numbers to {output}{_score(sne, rows)}")
+
+
+def write_csv(file: IO[bytes], points: NDArray, labels: list[str] | None) -> None:
+    """Write the coordinates, after labels that a spreadsheet will take for text."""
+    rows = [list("xyz"[: points.shape[1]]), *points.tolist()]
+    if labels is not None:
+        cells = ["label", *("'" + text if FORMULA.match(text) else text for text in labels)]
+        rows = [[cell, *row] for cell, row in zip(cells, rows, strict=True)]
+    text = io.StringIO()
+    # Quotes keep a label in one cell, also where spreadsheets split at semicolons.
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
+    # Excel reads UTF-8 only after a byte-order mark.
+    file.write(text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig"))
+
+
+def _read_words(arguments: argparse.Namespace) -> tuple[NDArray, list[str]]:
+    words = _files.read_vectors(arguments.input, arguments, arguments.limit or DEFAULT_WORDS)
+    if arguments.limit is None and len(words) == DEFAULT_WORDS:
+        print(f"Using the first {DEFAULT_WORDS:,} words; --limit changes that.")
+    return words.vectors, [str(word) for word in words.words]
+
+
+def _read_rows(arguments: argparse.Namespace) -> tuple[NDArray, list[str] | None]:
+    path, limit = arguments.input, arguments.limit
+    if _files.suffix_of(path) in (".csv", ".tsv"):
+        rows, labels = _tables.read_table(path, arguments)
+        return rows[:limit], labels and labels[:limit]
+    if _files.suffix_of(path) != ".npy":
+        raise ValueError(
+            f"{path} names no format that can be mapped. Save a table as .csv, an array as .npy, "
+            f"or word vectors as one of {', '.join(_files.VECTOR_SUFFIXES)}."
+        )
+    with reading(path) as file:
+        try:
+            # Not the file itself, whose descriptor NumPy would read past the decompressor.
+            rows = np.lib.format.read_array(io.BytesIO(file.read()), allow_pickle=False)
+        except ValueError as error:
+            raise ValueError(f"{path} is not a .npy array of numbers: {error}") from None
+    if rows.ndim != 2 or rows.dtype.kind not in "biuf":
+        raise ValueError(f"{path} must hold a 2-D array of numbers; got {rows.dtype} {rows.shape}.")
+    if len(bad := np.flatnonzero(~np.isfinite(rows[:limit]).all(axis=1))):
+        raise ValueError(f"{path} has NaN or infinity in the row at index {bad[0]}.")
+    return rows[:limit], None
+
+
+def _display(points: NDArray, labels: list[str] | None) -> EmbeddingDisplay:
+    """Show labels that repeat as colours, and others as text."""
+    if labels and len(set(labels)) <= min(MAX_LEGEND_CLASSES, len(labels) // 2):
+        are_integers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}|", label) for label in labels)
+        classes = [None if not text else int(text) if are_integers else text for text in labels]
+        return EmbeddingDisplay(points, classes=np.array(classes, dtype=object))
+    return EmbeddingDisplay(points, labels=labels)
+
+
+def _score(sne: SNE, rows: NDArray) -> str:
+    if len(rows) <= 80:
+        return ""
+    score = mean_neighbor_preservation(
+        rows,
+        sne.embedding_,
+        metric=sne.metric,
+        sample_size=SCORED_ROWS,
+        random_state=0,
+        n_jobs=sne.n_jobs,
+    )
+    return f" (mnp@40 {score:.2f})"

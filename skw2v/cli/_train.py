@@ -1,0 +1,55 @@
+"""`skw2v train`."""
+
+import argparse
+from pathlib import Path
+
+from skw2v import Word2VecTransformer
+from skw2v.cli import _files, _options
+
+PARAMETERS = {
+    "vector_size": "the width of a word's vector",
+    "architecture": "skipgram or cbow",
+    "objective": "negative, hierarchical or softmax",
+    "window": "how many words on each side are neighbours",
+    "negative": "negatives per pair",
+    "sample": "the frequency above which words are thinned; 0 keeps all",
+    "min_count": "rarer words get no vector",
+    "max_vocab_size": "keep only so many of the commonest words",
+    "epochs": "passes over the corpus",
+    "learning_rate": "the first step",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "corpus",
+        type=Path,
+        metavar="CORPUS",
+        help="a text file with a document a line; may end in .gz, .bz2 or .xz",
+    )
+    _options.add_output(
+        parser, ".bin or .txt (or .vec) for word2vec's binary or text format, or .skw2v for skw2v's"
+    )
+    _options.add_parameters(parser, Word2VecTransformer(), PARAMETERS)
+    parser.add_argument("--keep-case", action="store_true", help="don't lower-case the text")
+    parser.add_argument(
+        "--pretokenized",
+        action="store_true",
+        help="split lines at white space only, keeping case and punctuation",
+    )
+    _options.add_encoding(parser)
+    _options.add_run_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Learn word vectors from a text file."""
+    _files.check_output(arguments.output, _files.VECTOR_SUFFIXES, arguments.corpus)
+    model = Word2VecTransformer(
+        lowercase=not arguments.keep_case,
+        **{name: getattr(arguments, name) for name in PARAMETERS},
+        **_options.run_parameters(arguments),
+    )
+    corpus = _files.read_corpus(arguments.corpus, arguments.encoding, arguments.pretokenized)
+    words = model.fit(corpus).word_vectors_
+    _files.write_vectors(words, arguments.output)
+    print(f"Wrote {len(words):,} vectors of width {words.vector_size} to {arguments.output}")

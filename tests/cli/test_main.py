@@ -1,0 +1,56 @@
+import subprocess
+import sys
+from importlib.metadata import entry_points
+
+import numpy as np
+import pytest
+
+from skw2v import Word2VecTransformer, WordVectors
+from skw2v.cli import main
+from skw2v.cli._main import COMMANDS
+
+
+def test_the_command_is_installed():
+    assert entry_points(group="console_scripts")["skw2v"].load() is main
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help(skw2v, command):
+    assert command in skw2v("--help").out
+    status, out, _ = skw2v(command, "--help")
+    assert status == 0
+    assert out.startswith(f"usage: skw2v {command}")
+
+
+def test_a_mistake_in_usage_is_one_line(refusal):
+    assert "required: command" in refusal()
+    assert "--output (see skw2v train --help)" in refusal("train", "corpus.txt")
+
+
+@pytest.mark.filterwarnings("always::skw2v.exceptions.CollapsedEmbeddingWarning")
+def test_a_warning_is_one_line_that_names_flags(skw2v, corpus):
+    flags = "--architecture cbow --epochs 5 --sample 0 --learning-rate 0.025 --vector-size 12 -q"
+    status, _, err = skw2v("train", corpus, "-o", "v.bin", *flags.split())
+    assert (status, err.count("\n")) == (0, 1)
+    assert err.startswith("skw2v: warning: The word vectors")
+    assert "--learning-rate" in err
+
+
+def test_ctrl_c_leaves_no_traceback_and_no_file(skw2v, corpus, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Word2VecTransformer, "fit", interrupt)
+    assert skw2v("train", corpus, "-o", "v.bin") == (130, "", "skw2v: error: Interrupted.\n")
+    assert list(corpus.parent.iterdir()) == [corpus]
+
+
+def test_a_reader_that_stops_early_is_no_error(tmp_path):
+    WordVectors(list(range(30_000)), np.ones((30_000, 2))).save(tmp_path / "v.skw2v")
+    program = "import sys; from skw2v.cli import main; sys.exit(main())"
+    command = [sys.executable, "-c", program, "similar", "v.skw2v", "0", "-n", "30000"]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, cwd=tmp_path, stdout=pipe, stderr=pipe) as process:
+        assert process.stdout.readline().endswith(b"\t1.0000\n")
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)

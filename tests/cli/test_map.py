@@ -1,0 +1,129 @@
+import csv
+import gzip
+import json
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from matplotlib.image import imread
+
+from skw2v import SNE, WordVectors
+from skw2v.metrics import mean_neighbor_preservation
+
+ROWS = np.random.default_rng(0).normal(size=(100, 5))
+QUICK = ["--max-iter", 30, "--perplexity", 2, "--quiet"]
+
+
+def expected_map(rows, **parameters):
+    return SNE(max_iter=30, perplexity=2, random_state=0, **parameters).fit_transform(rows)
+
+
+def read_csv(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def write_table(labels):
+    with open("table.csv", "w", encoding="utf-8", newline="") as file:
+        rows = [[label, *row] for label, row in zip(labels, ROWS.tolist(), strict=False)]
+        csv.writer(file).writerows([["label", *"abcde"], *rows])
+
+
+def test_an_array_gives_the_estimators_map_and_its_score(skw2v):
+    np.save("rows.npy", ROWS)
+    flags = ["--method", "wtsne", "--n-components", 3, "--limit", 90]
+    status, out, err = skw2v("map", "rows.npy", "-o", "map.csv", *flags, *QUICK)
+    assert (status, err) == (0, "")
+    header, *points = read_csv("map.csv")
+    expected = expected_map(ROWS[:90], method="wtsne", n_components=3)
+    assert header == ["x", "y", "z"]
+    np.testing.assert_array_equal(np.array(points, float), expected)
+    score = mean_neighbor_preservation(ROWS[:90], expected)
+    assert out == f"Mapped 90 rows of 5 numbers to map.csv (mnp@40 {score:.2f})\n"
+
+
+def test_words_are_mapped_by_cosine(skw2v):
+    words = WordVectors([f"wörd{row}" for row in range(100)], ROWS)
+    words.save_word2vec_format("words.bin.gz", binary=True)
+    assert skw2v("map", "words.bin.gz", "-o", "map.csv", *QUICK).status == 0
+    table = np.array(read_csv("map.csv")[1:])
+    assert list(table[:, 0]) == list(words.words)
+    expected = expected_map(words.vectors, metric="cosine")
+    np.testing.assert_array_equal(table[:, 1:].astype(float), expected)
+
+
+def test_a_label_never_becomes_a_formula(skw2v):
+    formulas = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "＝1", "-"]
+    plain = ["-5", "+1.5", "a=b", 'say "x";=1', "two\n=lines", "é"]
+    write_table(formulas + plain)
+    assert skw2v("map", "table.csv", "-o", "map.csv", *QUICK).status == 0
+    assert [row[0] for row in read_csv("map.csv")[1:]] == ["'" + f for f in formulas] + plain
+    assert Path("map.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [(["10", "9", ""] * 4, ["9", "10", "(missing)"]), (list("abcdefghijkl"), None)],
+)
+def test_labels_that_repeat_are_classes_and_others_are_text(skw2v, labels, classes):
+    write_table(labels)
+    assert skw2v("map", "table.csv", "-o", "map.html", *QUICK).status == 0
+    data = json.loads(re.search('application/json">(.*?)<', Path("map.html").read_text("utf-8"))[1])
+    assert (data["classes"] and data["classes"]["names"]) == classes
+    assert data["labels"] == (None if classes else labels)
+
+
+def test_pictures(skw2v):
+    write_table([f"${row}^$" for row in range(20)])
+    assert skw2v("map", "table.csv", "-o", "map.PNG", "--n-components", 3, *QUICK).status == 0
+    assert imread("map.PNG").std() > 0.02
+    assert skw2v("map", "table.csv", "-o", "map.svg.gz", *QUICK).status == 0
+    assert b"<!-- $19^$ -->" in gzip.decompress(Path("map.svg.gz").read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("array", "message"),
+    [
+        (np.zeros(5), "2-D array of numbers; got float64 (5,)"),
+        (np.array([["a"], ["b"]]), "2-D array of numbers"),
+        (np.array([[{}], [{}]]), "not a .npy array of numbers"),
+        (np.array([[0], [1], [np.nan]]), "NaN or infinity in the row at index 2"),
+        (np.zeros((1, 3)), "at least 2 rows"),
+    ],
+)
+def test_an_unusable_array_is_refused_and_the_old_map_kept(refusal, array, message):
+    np.save("rows.npy", array)
+    Path("map.csv").write_text("old")
+    assert message in refusal("map", "rows.npy", "-o", "map.csv")
+    assert Path("map.csv").read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("absent.csv -o map.html", "absent.csv: No such file"),
+        ("book.xlsx -o map.html", "Save a table as .csv"),
+        ("table.csv -o map.jpg", "End it in one of .html, .png"),
+        ("table.csv -o ./table.csv", "is the input"),
+        ("table.csv -o absent/map.csv", "cannot be written"),
+        ("table.csv -o map.csv --method umap", "--method must be"),
+        ("table.csv -o map.csv --perplexity many", "--perplexity must be"),
+        ("table.csv -o map.csv --metric nearness", "--metric must be"),
+        ("table.csv -o map.csv --limit 1", "--limit must be"),
+    ],
+)
+def test_bad_arguments_are_refused(refusal, arguments, message):
+    write_table(range(100))
+    Path("book.xlsx").touch()
+    assert message in refusal("map", *arguments.split())
+
+
+@pytest.mark.parametrize(
+    ("package", "output"), [("plotly", "m.html"), ("matplotlib", "m.png"), ("pandas", "m.csv")]
+)
+def test_a_missing_extra_is_named(refusal, monkeypatch, package, output):
+    write_table(range(100))
+    monkeypatch.setitem(sys.modules, package, None)
+    assert re.search(rf"needs {package}.*skw2v\[plot\]", refusal("map", "table.csv", "-o", output))

@@ -1,0 +1,123 @@
+"""A table as a spreadsheet saves it gives the clean table's numbers, or an error with the cure."""
+
+import argparse
+import gzip
+
+import pytest
+
+from skw2v.cli import _map
+from skw2v.cli._tables import read_table
+
+CLEAN = "city,people,growth\nZürich,421878,-0.5\nNA,1200,12.25\nOslo,709037,3\nLima,9,1.5\n"
+NUMBERS = [[421878, -0.5], [1200, 12.25], [709037, 3], [9, 1.5]]
+LABELS = ["Zürich", "NA", "Oslo", "Lima"]
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+HEADER, BODY = CLEAN.split("\n", 1)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(content, flags="", name="table.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        parser = argparse.ArgumentParser()
+        _map.add_arguments(parser)
+        rows, labels = read_table(path, parser.parse_args([name, "-o", "x.csv", *flags.split()]))
+        return rows.tolist(), labels
+
+    return run
+
+
+SAME = {
+    "clean": CLEAN,
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "no last newline": CLEAN.strip(),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", " , "),
+    "quotes": '"' + CLEAN.strip().replace(",", '","').replace("\n", '"\n"') + '"',
+    "decimal commas": GERMAN,
+    "grouped thousands": CLEAN.replace("421878", '"421,878"').replace("1200", '"1,200"'),
+    "german thousands": GERMAN.replace("421878", "421.878").replace("1200", "1.200"),
+    "french thousands": GERMAN.replace("421878", "421\u202f878").replace("-", "−"),
+    "title": "Cities,,\n,,\n" + CLEAN,
+    "separator hint": "sep=;\n" + GERMAN,
+    "empty rows and columns": CLEAN.replace("\n", ",,\n\n") + ",,,,\n",
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_forms_that_give_the_clean_table(read, form):
+    assert read(SAME[form]) == (NUMBERS, LABELS)
+
+
+def test_a_compressed_table(read):
+    assert read(gzip.compress(GERMAN.encode()), name="t.csv.gz") == (NUMBERS, LABELS)
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "cure"),
+    [
+        (CLEAN.encode("cp1252"), "is not utf-8-sig text", "--encoding cp1252"),
+        (CLEAN.encode("utf-16"), "is not utf-8-sig text", "--encoding utf-16"),
+        (BODY, "row 1 holds numbers", "--no-header"),
+        ("city,2020,2021\n" + BODY, "row 1 holds numbers", "--header"),
+        (f"{HEADER}\n,n,%\n{BODY}", "row 2, column 'people' has 'n'", "--skip-rows 2 --no-header"),
+        (CLEAN + "Total,1132124,16.25\n", "row 6 looks like totals", "--skip-footer 1"),
+        (CLEAN + "Source: census\n", "row 6, column 'people' is empty", "--skip-footer 1"),
+    ],
+)
+def test_an_error_names_the_flag_that_cures_it(read, content, message, cure):
+    with pytest.raises(ValueError, match=f"{message}.*{cure}"):
+        read(content)
+    assert read(content, cure) == (NUMBERS, LABELS)
+
+
+@pytest.mark.parametrize("n_whole_rows", [0, 500])
+@pytest.mark.parametrize("last", ["1,234", "1.234"])
+def test_a_fraction_is_never_taken_for_thousands_on_a_guess(read, n_whole_rows, last):
+    table = "a;b\n" + "1;2\n" * n_whole_rows + f"5;{last}\n"
+    with pytest.raises(ValueError, match=rf"'{last}' may be a fraction or thousands.*--decimal"):
+        read(table)
+    fraction, other = (",", ".") if "," in last else (".", ",")
+    assert read(table, f"--decimal {fraction}")[0][-1] == [5, 1.234]
+    assert read(table, f"--decimal {other}")[0][-1] == [5, 1234]
+    assert read(table + f"7;0{fraction}5\n")[0][-2:] == [[5, 1.234], [7, 0.5]]
+
+
+@pytest.mark.parametrize("cell", ["", "NaN", "inf", "n/a", "#DIV/0!", "12%", "$12", "(12)", "1,2"])
+def test_a_cell_that_is_no_number_is_named(read, cell):
+    with pytest.raises(ValueError, match=r"table\.csv: row 3, column 'growth' (has|is empty)"):
+        read(CLEAN.replace("12.25", f'"{cell}"'))
+
+
+def test_the_label_column_is_found_or_chosen(read):
+    assert read("a,b\n1,2\n3,4\n") == ([[1, 2], [3, 4]], None)
+    assert read("a,Label\n1,007\n3,\n") == ([[1], [3]], ["007", ""])
+    for flags in ["--label-column id", "--label-column 1"]:
+        assert read("id,b\n01,2\n02,4\n", flags) == ([[2], [4]], ["01", "02"])
+    table = 'name,x,note\n"a, b\nc",1,one\nd,2,two\n'
+    with pytest.raises(ValueError, match=r"'note' holds text too.*--ignore-column"):
+        read(table)
+    assert read(table, "--ignore-column note") == ([[1], [2]], ["a, b\nc", "d"])
+    with pytest.raises(ValueError, match=r"column 'kind'\. Its columns are 'name', 'x', 'note'"):
+        read(table, "--label-column kind")
+
+
+def test_saved_row_numbers_are_not_mapped(read):
+    with pytest.warns(UserWarning, match="Column 1 has no name"):
+        assert read(",a,b\n0,5,6\n1,7,8\n") == ([[5, 6], [7, 8]], None)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no table"),
+        (HEADER, "no numbers"),
+        ("a b\n1 2\n3 4\n", "row 2, column 'a b' has '1 2'"),
+        (CLEAN + "Paris,1,2\n" * 300 + "Paris, Texas,1,2\n", "must be in quotes"),
+    ],
+)
+def test_what_is_no_table_is_refused(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)

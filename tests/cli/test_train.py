@@ -1,0 +1,67 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from skw2v import LineCorpus, Word2VecTransformer, WordVectors
+
+
+@pytest.mark.parametrize(
+    ("name", "load"),
+    [
+        ("v.bin", lambda path: WordVectors.load_word2vec_format(path, binary=True)),
+        ("v.BIN.gz", lambda path: WordVectors.load_word2vec_format(path, binary=True)),
+        ("v.txt", WordVectors.load_word2vec_format),
+        ("v.skw2v", WordVectors.load),
+    ],
+)
+def test_the_estimators_vectors_are_saved_in_the_suffixs_format(skw2v, corpus, name, load):
+    flags = "--vector-size 8 --architecture cbow --sample 0 --epochs 20 --random-state 3"
+    status, out, err = skw2v("train", corpus, "-o", name, *flags.split())
+    assert (status, out) == (0, f"Wrote 31 vectors of width 8 to {name}\n")
+    assert "Training" in err
+    model = Word2VecTransformer(8, architecture="cbow", sample=0, epochs=20, random_state=3)
+    expected = model.fit(LineCorpus(corpus)).word_vectors_
+    assert list(load(name).words) == list(expected.words)
+    np.testing.assert_array_equal(load(name).vectors, expected.vectors)
+
+
+@pytest.mark.parametrize(
+    ("flags", "word"), [([], "café"), (["--keep-case"], "Café"), (["--pretokenized"], "Café,")]
+)
+def test_how_text_is_cut(skw2v, corpus, flags, word):
+    corpus.write_text(corpus.read_text().replace("stock", "Café,"), "utf-16")
+    assert skw2v("train", corpus, "-o", "v.skw2v", "--encoding", "utf-16", *flags).status == 0
+    assert word in WordVectors.load("v.skw2v")
+
+
+def test_a_pipe_gives_the_files_vectors(skw2v, corpus):
+    reader, writer = os.pipe()
+    os.write(writer, corpus.read_bytes())
+    os.close(writer)
+    for source, output in [(corpus, "file.bin"), (f"/dev/fd/{reader}", "pipe.bin")]:
+        assert skw2v("train", source, "-o", output, "--pretokenized").status == 0
+    os.close(reader)
+    assert Path("pipe.bin").read_bytes() == Path("file.bin").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("absent.txt -o v.bin", "absent.txt: No such file"),
+        (". -o v.bin", "Is a directory"),
+        ("corpus.txt -o v.model", "End it in one of .bin"),
+        ("corpus.txt -o corpus.txt", "is the input"),
+        ("corpus.txt -o v.bin --window 0", "--window must be"),
+        ("corpus.txt -o v.bin --epochs 2.5", "--epochs must be"),
+        ("corpus.txt -o v.bin --n-jobs 0", "--n-jobs must be"),
+        ("corpus.txt -o v.bin --random-state -1", "--random-state must be"),
+        ("corpus.txt -o v.bin --min-count 1000", "--min-count 1000"),
+        ("corpus.txt -o v.bin --encoding klingon", "'klingon' is not a text encoding"),
+    ],
+)
+def test_bad_arguments_are_refused_and_nothing_is_written(refusal, corpus, arguments, message):
+    text = corpus.read_text()
+    assert message in refusal("train", *arguments.split())
+    assert [path.read_text() for path in Path().iterdir()] == [text]
