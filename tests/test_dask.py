@@ -1,0 +1,94 @@
+"""Searches on a real cluster: two worker processes on loopback."""
+
+import os
+import pickle
+
+import joblib
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import make_pipeline
+
+from skw2v import SNE, LineCorpus, Word2VecTransformer
+from skw2v.datasets import make_two_topic_corpus
+from skw2v.metrics import make_mnp_scorer, make_separation_scorer
+from skw2v.model_selection import NoSplit
+
+distributed = pytest.importorskip("distributed")
+
+TOPICS = make_two_topic_corpus()
+
+
+@pytest.fixture(scope="module")
+def workers():
+    """Start the cluster, and give its workers' process ids."""
+    settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        distributed.LocalCluster(n_workers=2, **settings) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield set(client.run(os.getpid).values())
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    (tmp_path / "corpus.txt").write_text("\n".join(TOPICS.documents))
+    return LineCorpus(tmp_path / "corpus.txt")
+
+
+def check_search(workers, estimator, grid, scorers, X, y=None, cv=None):
+    def search(backend):
+        scoring = {**scorers, "process": lambda *_: os.getpid()}
+        with joblib.parallel_config(backend=backend):
+            options = {"cv": cv or NoSplit(), "n_jobs": -1, "refit": False, "error_score": "raise"}
+            return GridSearchCV(estimator, grid, scoring=scoring, **options).fit(X, y).cv_results_
+
+    remote, local = search("dask"), search("sequential")
+    assert len(workers - {os.getpid()}) == 2
+    assert set(remote["split0_test_process"]) <= workers
+    for name in scorers:
+        scores = local[f"mean_test_{name}"]
+        assert len(set(scores)) == len(scores)
+        np.testing.assert_array_equal(remote[f"mean_test_{name}"], scores)
+
+
+def test_word2vec_on_folds_of_a_line_corpus(workers, corpus):
+    check_search(
+        workers,
+        Word2VecTransformer(12, sample=0, epochs=20, random_state=0),
+        {"architecture": ["skipgram", "cbow"], "window": [2, 5]},
+        {"words": make_separation_scorer(TOPICS.word_groups), "texts": make_separation_scorer()},
+        corpus,
+        TOPICS.labels,
+        KFold(2, shuffle=True, random_state=0),
+    )
+
+
+def test_sne(workers):
+    X, y = load_iris(return_X_y=True)
+    check_search(
+        workers,
+        SNE(max_iter=100, random_state=0),
+        {"method": ["tsne", "asne"], "perplexity": [10, 40]},
+        {"mnp": make_mnp_scorer(), "separation": make_separation_scorer()},
+        X,
+        y,
+    )
+
+
+def test_both_in_a_pipeline(workers, corpus):
+    check_search(
+        workers,
+        make_pipeline(Word2VecTransformer(12, random_state=0), SNE(max_iter=100, random_state=0)),
+        {"word2vectransformer__window": [2, 5]},
+        {"mnp": make_mnp_scorer(), "separation": make_separation_scorer(TOPICS.word_groups)},
+        corpus,
+    )
+
+
+def test_a_line_corpus_travels_as_its_path(corpus):
+    assert len(corpus) == 200
+    message = distributed.protocol.pickle.dumps(corpus)
+    assert len(message) < 500 < corpus.path.stat().st_size
+    assert list(pickle.loads(message)) == TOPICS.documents
