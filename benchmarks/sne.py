@@ -2,6 +2,7 @@
 
 import multiprocessing
 import tempfile
+from importlib import import_module
 from pathlib import Path
 from statistics import median
 
@@ -173,7 +174,10 @@ def transform(options):
 
 if __name__ == "__main__":
     jobs = [small, medium, large, volume, sparse, methods, solvers, published, million, transform]
-    parser = make_parser(__doc__, [job.__name__ for job in jobs])
+    jobs = {job.__name__: job for job in jobs}
+    parser = make_parser(__doc__, jobs)
     parser.add_argument("--method", choices=METHODS, default="tsne", help="for the million job")
     arguments = parser.parse_args()
-    globals()[arguments.job](arguments)
+    if not arguments.no_peers:
+        import_module("openTSNE")  # now, so that no fit is charged for it
+    jobs[arguments.job](arguments)

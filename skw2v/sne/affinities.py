@@ -165,6 +165,8 @@ def _add_transpose(neighbors: NDArray, weights: NDArray) -> tuple[NDArray, NDArr
     source_starts = source_starts.cumsum()
     cursors = source_starts.copy()
     sources = np.empty(n * k, np.int32), np.empty(n * k, np.float32)
+    for start, stop in batches:  # Else the first scattered writes would fault in every page.
+        sources[0][start * k : stop * k] = sources[1][start * k : stop * k] = 0
     for start, stop in batches:
         _graph.reverse_edges(neighbors, weights, start, stop, cursors, *sources)
     # This allows for no edge being mutual. The pages that are never written take no memory.

@@ -126,7 +126,7 @@ class Field:
             self.arrange(may_use_grid=False)
         self._set_accuracy(finely)
         self._engine.set_measuring()
-        self._iterate(1, work_per_edge=40)
+        self._iterate(1, work_per_edge=200 if finely else 20)
         self._set_accuracy(finely=False)
         surprise, normaliser = self.partials[-1, :2]
         log_normaliser = normaliser / self.n_rows if self.method.by_row else math.log(normaliser)
