@@ -18,9 +18,8 @@ from skw2v.word2vec.updates cimport (
 
 
 cdef enum:
-    GROUP = 16
+    GROUP = 16  # More would be a little faster, but two seeds' fits would agree less.
     TILE = 5  # negatives at a time: as many as sixteen registers hold, with their corrections
-    SHARING = 2  # groups in a row that use the same negatives, which are then still in the cache
 
 cdef struct Group:
     float* sources[GROUP]
@@ -31,7 +30,7 @@ cdef struct Group:
     int size
     bint trains_targets  # only beside the first tile
 
-cdef struct Cursor:  # A block is run as: each SHARING groups, by each tile, by each of the groups.
+cdef struct Cursor:  # A block is run group by group, and a group tile by tile.
     Py_ssize_t index  # of the group
     int32_t first_negative
     uint64_t n_drawn
@@ -53,14 +52,10 @@ cdef inline void draw_tile(
 cdef inline void move_on(
     Cursor* cursor, const Model* model, const Step* step, int part, Py_ssize_t n_pairs
 ) noexcept nogil:
-    cursor.index += 1
-    if cursor.index % SHARING and cursor.index * GROUP < n_pairs:
-        return
     cursor.first_negative += TILE
-    if cursor.first_negative < model.n_negatives:
-        cursor.index = (cursor.index - 1) // SHARING * SHARING
-    else:
+    if cursor.first_negative >= model.n_negatives:
         cursor.first_negative = 0
+        cursor.index += 1
     if cursor.index * GROUP < n_pairs:
         draw_tile(cursor, model, step, part)
 
@@ -97,9 +92,8 @@ cdef inline void score_group(
     cdef vec[1 + TILE] a, b
     cdef vec x, y, u
     cdef Py_ssize_t i, j, k
-    cdef bint fresh = coming.negatives[0] != group.negatives[0]
     for i from 0 <= i < group.size by 2:
-        if fresh and i < 2 * TILE:
+        if i < 2 * TILE:
             prefetch_row(coming.negatives[i // 2], width)
         for k in range(1 + TILE):
             a[k] = b[k] = splat(0)

@@ -191,9 +191,8 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
     @with_callbacks
     def _fit(self, corpus: EncodedCorpus, team: Team, X: Any, y: Any) -> None:
         vocabulary = self._start(corpus)
-        n_tokens = int(vocabulary.counts.sum())
-        epochs = int(_chosen(self.epochs, defaults.auto_epochs(n_tokens)))
-        automatic = defaults.auto_learning_rate(self.architecture, self.objective, n_tokens)
+        epochs = int(_chosen(self.epochs, defaults.auto_epochs(int(vocabulary.counts.sum()))))
+        automatic = defaults.auto_learning_rate(self.architecture, self.objective)
         rate = _chosen(self.learning_rate, automatic)
         schedule = Schedule(epochs, rate, min(rate, float(self.min_learning_rate)))
         callbacks = FitCallbacks(self, X, y, "epoch", epochs)
@@ -224,7 +223,7 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         if resume:
             self._check_resumable()
         earlier = TokenTable(*self._tokens) if resume else None
-        rate = _chosen(self.learning_rate, defaults.auto_constant_rate(self.architecture))
+        rate = _chosen(self.learning_rate, defaults.auto_constant_rate(self.architecture, self.objective))
         with self._encode(X, fitting=True, earlier=earlier) as corpus, Team(self.n_jobs) as team:
             vocabulary = self._resume(corpus) if resume else self._start(corpus)
             callbacks = FitCallbacks(self, X, y, "epoch", 1)
@@ -279,7 +278,7 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         """Forget any earlier fit, and choose the vocabulary of a new one."""
         vocabulary = choose_vocabulary(corpus, self.min_count, self.max_vocab_size)
         check_trainable(corpus, vocabulary, self.min_count)
-        vars(self).pop("word_vectors_", None)
+        self.__dict__.pop("word_vectors_", None)
         self.loss_curve_, self.n_pairs_, self._n_passes = [], 0, 0
         self._fitted_objective, self._tree = self.objective, None
         self._seed = draw_seed(self.random_state)
@@ -316,7 +315,7 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
                 f"{MAX_SOFTMAX_WORDS:,} words; the vocabulary has {n_words:,}. Use "
                 "objective='negative' or 'hierarchical', or set max_vocab_size."
             )
-        self.sample_ = _chosen(self.sample, defaults.auto_sample(int(counts.sum())))
+        self.sample_ = _chosen(self.sample, defaults.auto_sample(int(counts.sum()), n_words))
         chances = keep_chances(counts, self.sample_)
         if self.objective == "hierarchical" and self._tree is None:
             self._tree = build_tree(counts * chances)
@@ -368,7 +367,7 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
                 self._n_passes += 1
                 if callbacks.end_step(lambda: fitted(*trainer.tables.copy_out())):
                     break
-        vars(self).update(fitted(*trainer.tables.move_out()))
+        self.__dict__.update(fitted(*trainer.tables.move_out()))
 
     def _check_outcome(self) -> None:
         if not self.n_pairs_:

@@ -43,6 +43,6 @@ def test_subtrees_share_no_node_below_the_top(weights, n_parts):
 
 
 def test_the_published_mean_path_of_a_zipf_vocabulary():
-    weights = 1 / np.arange(1, 40_001)
+    weights = 10**6 // np.arange(1, 40_001)
     lengths = np.diff(find_paths(build_tree(weights)).bounds)
     assert np.average(lengths, weights=weights) == pytest.approx(10.7469, abs=5e-5)

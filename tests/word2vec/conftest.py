@@ -1,0 +1,17 @@
+import pytest
+
+from skw2v.word2vec import estimator
+from skw2v.word2vec.plan import make_plan
+
+
+@pytest.fixture
+def plans(monkeypatch):
+    """The plan of each fit so far."""
+    made = []
+
+    def record(*args):
+        made.append(make_plan(*args))
+        return made[-1]
+
+    monkeypatch.setattr(estimator, "make_plan", record)
+    return made

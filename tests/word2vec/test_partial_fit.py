@@ -1,0 +1,97 @@
+import pickle
+
+import numpy as np
+import pytest
+from word2vec_cases import bits, each_arrangement, each_practical, topic_corpus
+
+from skw2v import Word2VecTransformer
+from skw2v.metrics import separation_auc
+
+SMALL = topic_corpus(100, 40)
+GROWING = pytest.mark.parametrize("objective", ["negative", "softmax"])
+
+
+def make(**settings):
+    return Word2VecTransformer(16, min_count=1, random_state=0).set_params(**settings)
+
+
+@each_practical
+def test_a_stream_of_batches_learns_the_topics(arrangement):
+    documents, model = topic_corpus(3000, 400), make(**arrangement)
+    for start in [*range(0, 3000, 1000)] * 2:
+        model.partial_fit(documents[start : start + 1000])
+    vectors = model.word_vectors_
+    assert separation_auc(vectors.vectors, np.array(vectors.words) % 4) > 0.98
+    assert len(model.loss_curve_) == 6
+    assert vectors.counts.sum() == 2 * 3000 * 24
+
+
+@each_arrangement
+def test_it_is_one_pass_at_a_constant_step(arrangement):
+    settings = {"learning_rate": 0.1, "sample": 0, **arrangement}
+    whole = make(**settings, epochs=1, min_learning_rate=0.1).fit(SMALL)
+    assert bits(make(**settings, epochs=9).partial_fit(SMALL)) == bits(whole)
+
+
+@GROWING
+def test_old_words_keep_their_rows_and_go_on_from_their_vectors(objective):
+    model = make(objective=objective).fit(SMALL)
+    old, old_table = model.word_vectors_, model.word_vectors_.vectors.copy()
+    model.set_params(sample=0).partial_fit([[0, "new", 4]] * 3)
+    grown = model.word_vectors_
+    assert list(grown.words) == [*old.words, "new"]
+    assert model.output_vectors_.shape == (41, 16)
+    moved = np.abs(grown.vectors[:40] - old_table).max(axis=1)
+    assert {old.words[row] for row in np.flatnonzero(moved)} == {0, 4}
+    assert moved.max() < 0.5 * np.abs(old_table).max()
+    np.testing.assert_array_equal(old.vectors, old_table)
+
+
+@GROWING
+def test_counts_add_up_until_a_word_crosses_min_count(objective):
+    model = make(objective=objective, min_count=3).partial_fit([*SMALL, [0, "late"]])
+    assert "late" not in model.partial_fit([[0, "late"]]).word_vectors_
+    vectors = model.partial_fit([["late", 0]]).word_vectors_
+    assert (vectors.words[-1], vectors.counts[-1]) == ("late", 3)
+
+
+@each_arrangement
+def test_pickling_and_threads_change_nothing(arrangement):
+    model = make(**arrangement, n_jobs=1).partial_fit(topic_corpus(300, 200))
+    copy = pickle.loads(pickle.dumps(model)).set_params(n_jobs=3)
+    batch = topic_corpus(300, 200, seed=1)
+    assert bits(copy.partial_fit(batch)) == bits(model.partial_fit(batch))
+
+
+def test_the_tree_keeps_its_words_and_names_the_others():
+    model = make(objective="hierarchical").fit(SMALL)
+    with pytest.warns(UserWarning, match=r"2 new words are ignored.*'x', 'y'") as caught:
+        model.partial_fit([[0, "x", 4, "y", "x"]])
+    assert caught[0].filename == __file__
+    assert len(model.word_vectors_) == 40
+    assert sum(chance for _, chance in model.predict_context(0, None)) == pytest.approx(1)
+
+
+@each_arrangement
+@pytest.mark.parametrize("batch", [[], [[]], [[0]]])
+def test_a_batch_without_a_pair_moves_no_vector(arrangement, batch):
+    model = make(**arrangement).fit(SMALL)
+    assert bits(model.partial_fit(batch))[:3] == bits(make(**arrangement).fit(SMALL))[:3]
+
+
+@pytest.mark.parametrize(("name", "value"), [("vector_size", 8), ("objective", "hierarchical")])
+def test_a_changed_shape_is_refused(name, value):
+    model = make().fit(SMALL)
+    with pytest.raises(ValueError, match=f"cannot go on with {name}={value!r}"):
+        model.set_params(**{name: value}).partial_fit(SMALL)
+
+
+def test_a_failed_call_leaves_no_count_behind():
+    model = make().fit(SMALL)
+    with pytest.raises(TypeError):
+        model.partial_fit([[0, "new"], None])
+    assert bits(model.partial_fit(SMALL)) == bits(make().fit(SMALL).partial_fit(SMALL))
+
+
+def test_fit_forgets_it():
+    assert bits(make().partial_fit([["x", "y"] * 9]).fit(SMALL)) == bits(make().fit(SMALL))
