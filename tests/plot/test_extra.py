@@ -10,7 +10,7 @@ def test_importing_loads_no_optional_dependency():
     # scikit-learn imports pandas wherever it is installed, so here it is not.
     program = (
         "import sys; sys.modules['pandas'] = None; import skw2v, skw2v.plot, skw2v.cli; "
-        "print(*{'matplotlib', 'plotly', 'PIL'} & set(sys.modules))"
+        "print(*{'matplotlib', 'plotly', 'PIL', 'dask', 'distributed', 'gensim'} & {*sys.modules})"
     )
     done = subprocess.run([sys.executable, "-P", "-c", program], capture_output=True, text=True)
     assert (done.returncode, done.stdout.strip()) == (0, ""), done.stderr
