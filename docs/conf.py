@@ -10,6 +10,7 @@ html_theme = "furo"
 html_title = f"skw2v {release}"
 html_show_copyright = False
 myst_heading_anchors = 3
+smartquotes = False
 
 # Docstrings give the types in words, and put names between single backticks.
 default_role = "literal"
