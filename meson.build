@@ -14,6 +14,11 @@ endif
 # Fused multiply-adds are written out in simd.h, so the compiler must add none of its own:
 # a loop and its remainder would round differently.
 c_args = cc.get_supported_arguments('-ffp-contract=off', '-fno-math-errno')
+link_args = []
+if get_option('checked')
+  link_args += ['-fsanitize=address,undefined,float-cast-overflow']
+  c_args += link_args + ['-fno-sanitize-recover=all', '-fno-omit-frame-pointer', '-g1']
+endif
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
   avx2 = ['-mavx2', '-mfma', '-mprfchw']
@@ -45,7 +50,7 @@ foreach source : kernels + wide_kernels
 endforeach
 
 fs = import('fs')
-checked = get_option('bounds_checks') ? 'True' : 'False'
+checked = get_option('checked') ? 'True' : 'False'
 directives = ','.join(
   'language_level=3', 'cdivision=True', 'wraparound=False', 'initializedcheck=False',
   'boundscheck=' + checked,
@@ -81,6 +86,7 @@ foreach module : modules
   py.extension_module(
     name, generated,
     c_args: c_args + module[2],
+    link_args: link_args,
     include_directories: [folder, 'skw2v/_runtime'],
     dependencies: cc.find_library('m', required: false),
     install: true,

@@ -17,6 +17,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_runtest_setup(item):
+    if os.environ.get("SKW2V_SANITIZED") and item.get_closest_marker("unsanitized"):
+        pytest.skip("not under the sanitizers")
+
+
 @pytest.fixture(params=INSTRUCTION_SETS)
 def instruction_set(request):
     """Run the test once on each build of the kernels."""
