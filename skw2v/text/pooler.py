@@ -1,12 +1,15 @@
 """Document rows from vectors trained elsewhere."""
 
+import warnings
 from typing import Any
+
+import numpy as np
 
 from skw2v._runtime.threads import Team
 from skw2v.text.base import TextTransformer
 from skw2v.text.corpus import EncodedCorpus
 from skw2v.text.tokenizer import StopWords, TokenizerFunction
-from skw2v.text.vocabulary import look_up_rows
+from skw2v.text.vocabulary import UNKNOWN, look_up_rows
 from skw2v.vectors import WordVectors
 
 
@@ -87,5 +90,13 @@ class DocumentPooler(TextTransformer):
         if not corpus.n_documents:
             raise ValueError("X has no documents. If it is a generator, it may have been used up.")
         rows = look_up_rows(corpus, self.word_vectors.key_to_index)
+        if (rows == UNKNOWN).any() and not (rows >= 0).any():
+            token = corpus.table.tokens(np.flatnonzero(rows == UNKNOWN)[:1])[0]
+            warnings.warn(
+                f"No token of X has a vector, so every row is zeros. X has {token!r:.40}, and "
+                f"word_vectors has {self.word_vectors.words[:3]!r:.120}. Check lowercase and "
+                "tokenizer, and that both have integers or both strings.",
+                stacklevel=2,
+            )
         self.__dict__.update(self._learn_pooling(corpus, rows, self.word_vectors.vectors, team))
         self.word_vectors_ = self.word_vectors

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -86,3 +88,11 @@ def test_transform_pools_as_fitted_until_the_next_fit():
 def test_a_table_that_is_no_word_vectors_is_refused_with_how_to_make_one():
     with pytest.raises(TypeError, match=r"got dict.*load_word2vec_format"):
         DocumentPooler({"cat": [1, 0]}).fit(["cat"])
+
+
+def test_documents_that_share_no_token_with_the_table_warn():
+    reloaded = WordVectors(["7", "8"], np.eye(2))  # The word2vec formats have no integers.
+    with pytest.warns(UserWarning, match=r"No token of X has a vector.*X has 7,.*\('7', '8'\)"):
+        DocumentPooler(reloaded).fit([[7, 8]])
+    with warnings.catch_warnings(action="error"):
+        DocumentPooler(reloaded).fit([[7, "8"]])
