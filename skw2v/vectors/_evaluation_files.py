@@ -3,12 +3,15 @@
 import csv
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from skw2v._runtime.validation import check_integer
 from skw2v.vectors._streams import FilePath, reading
 
 Question = tuple[str, ...]
 DELIMITERS = ("\t", ";", ",", " ")
+PADDING = '\t;, "'  # What a spreadsheet puts around a row's cells.
+MAX_LINE_LENGTH = 100_000
 
 
 def read_analogies(path: FilePath, encoding: str) -> dict[str, list[Question]]:
@@ -16,21 +19,21 @@ def read_analogies(path: FilePath, encoding: str) -> dict[str, list[Question]]:
     sections: dict[str, list[Question]] = {}
     section = ""
     for number, line in _lines(path, encoding):
-        line = line.lstrip("\t ")
-        words = tuple(filter(None, line.replace("\t", " ").split(" ")))
-        if words[0] == ":" or (line.startswith(":") and len(words) == 1):
+        words, bare = _words(line), line.strip(PADDING)
+        if bare.startswith(":") and (bare[1:2] in PADDING or len(words) == 1):
             if not section and sections:  # A title of four words would pass for a question.
                 raise ValueError(
                     f"{path}, line {number}: this heading follows {' '.join(sections[''][0])!r}, "
                     "which has none. Give that line a heading, or start it with '#'."
                 )
-            section = line[1:].strip()
+            section = bare[1:].strip(PADDING)
         elif len(words) == 4:
-            sections.setdefault(section, []).append(words)
+            if sections or section or not (words[0][:-1] and _names_columns(*words[:3])):
+                sections.setdefault(section, []).append(words)
         else:
             raise ValueError(
-                f"{path}, line {number}: expected four words parted by spaces, or a heading like "
-                f"': capitals'; got {line[:80]!r}."
+                f"{path}, line {number}: expected four words, or a heading like ': capitals'; "
+                f"got {line[:80]!r}."
             )
     if not sections:
         raise ValueError(f"{path} holds no analogies.")
@@ -45,9 +48,6 @@ def read_pairs(
     needed = 3 if columns is None else max(columns) + 1
     pairs = []
     for number, line in _lines(path, encoding):
-        # A spreadsheet quotes comments, and saves an empty row as its delimiters.
-        if line.startswith('"#') or not line.strip(',;" \t'):
-            continue
         line = line if columns else line.lstrip("\t ")  # An index column's heading may be empty.
         # The first delimiter that gives enough fields wins, or else the one that gives the most.
         cuts = {choice: _fields(line, choice) for choice in delimiter or DELIMITERS}
@@ -89,12 +89,30 @@ def _lines(path: FilePath, encoding: str) -> Iterator[tuple[int, str]]:
     """Number the lines, and leave out the blank ones and the comments."""
     with reading(path, "rt", encoding=encoding) as file:
         try:
-            for number, raw in enumerate(file, 1):
+            for number, raw in enumerate(iter(partial(file.readline, MAX_LINE_LENGTH + 1), ""), 1):
+                if "\0" in raw:  # UTF-16 without its mark can be valid UTF-8.
+                    raise UnicodeError(f"line {number} holds a NUL")
+                if len(raw) > MAX_LINE_LENGTH:
+                    raise ValueError(
+                        f"{path}, line {number}: it is longer than the limit of "
+                        f"{MAX_LINE_LENGTH:,} characters."
+                    )
                 line = raw.removeprefix("\ufeff").rstrip(" \t\n").lstrip(" ")
-                if line and not line.lstrip("\t").startswith("#"):
+                # A spreadsheet quotes comments, and saves an empty row as its delimiters.
+                if line.strip(PADDING) and not line.lstrip("\t").startswith(("#", '"#')):
                     yield number, line
         except UnicodeError as error:
             raise ValueError(f"{path} is not {encoding} text ({error}); pass encoding=.") from None
+
+
+def _words(line: str) -> Question:
+    """Split a question at its blanks, or as a spreadsheet parts and quotes four cells."""
+    line = line.replace("\t", " ").lstrip(" ")
+    for delimiter in ";,":
+        cells = _fields(line, delimiter) if delimiter in line else []
+        if len(cells) == 4 and all(cell and " " not in cell for cell in cells):
+            return tuple(cells)
+    return tuple(filter(None, _fields(line, " ") if '"' in line else line.split(" ")))
 
 
 def _fields(line: str, delimiter: str) -> list[str]:
@@ -115,7 +133,8 @@ def _rating(field: str) -> float:
         return math.nan
 
 
-def _names_columns(first: str, second: str) -> bool:
-    """Tell "Word 1, Word 2, Score" from a first pair whose rating is missing."""
-    first, second = first.lower(), second.lower()
-    return first[:-1] == second[:-1] and first[-1:] + second[-1:] in ("12", "ab")
+def _names_columns(*cells: str) -> bool:
+    """Tell names such as "Word 1, Word 2" and "word_a, word_b" from words."""
+    stems = {cell[:-1].lower() for cell in cells}
+    ends = "".join(cell[-1:].lower() for cell in cells)
+    return len(stems) == 1 and ends in ("123"[: len(cells)], "abc"[: len(cells)])

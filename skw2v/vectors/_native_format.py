@@ -4,7 +4,6 @@ Every later release must read version 1, so change nothing here but by adding a 
 """
 
 import json
-import os
 import struct
 import zlib
 from collections.abc import Sequence
@@ -13,7 +12,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skw2v.vectors._streams import FilePath, is_compressed, reading, replacing
+from skw2v.vectors._streams import CONVERTED, FilePath, known_size, reading, replacing
 from skw2v.vectors._table import Word
 
 # The first byte is not text, and the last two show whether line ends were converted.
@@ -70,25 +69,29 @@ def write_native(
 
 def read_native(path: FilePath, mmap: bool) -> tuple[list[Word], NDArray, NDArray | None]:
     """Give the words, the table and the counts. A mapped table is not read, so not checked."""
-    if mmap and is_compressed(path):
-        raise ValueError(f"{path} is compressed, so it cannot be mapped; unpack it, or drop mmap.")
     with reading(path) as file:
+        size = known_size(path, file)
+        if mmap and size is None:
+            raise ValueError(
+                f"{path} is compressed or a pipe, so it cannot be mapped; unpack it, or drop mmap."
+            )
         header = _read_header(file, path)
-        n_bytes = header.table_offset - HEADER_BYTES
-        vocabulary = _read_part(file, path, n_bytes, header.vocabulary_checksum, "vocabulary")
+        shape, start = (header.n_words, header.width), header.table_offset
+        end = start + 4 * header.n_words * header.width
+        if size not in (None, end):
+            raise _damaged(path, f"it has {size:,} bytes, and its header says {end:,}")
+        vocabulary = _read_part(
+            file, path, HEADER_BYTES, start, header.vocabulary_checksum, "vocabulary"
+        )
         words, counts = _parse_vocabulary(vocabulary, header, path)
-        shape, n_bytes = (header.n_words, header.width), 4 * header.n_words * header.width
         table: NDArray
-        if mmap and n_bytes:
-            size, expected = os.fstat(file.fileno()).st_size, header.table_offset + n_bytes
-            if size != expected:
-                raise _damaged(path, f"it has {size:,} bytes, and its header says {expected:,}")
-            table = np.memmap(file, "<f4", "r", header.table_offset, shape)
+        if mmap and words:
+            table = np.memmap(file, "<f4", "r", start, shape)
         else:
-            numbers = _read_part(file, path, n_bytes, header.table_checksum, "table")
+            numbers = _read_part(file, path, start, end, header.table_checksum, "table")
             table = np.frombuffer(numbers, "<f4").reshape(shape)
             if file.read(1):
-                raise _damaged(path, f"it goes on after byte {file.tell() - 1:,}")
+                raise _damaged(path, f"it goes on after byte {end:,}")
     return words, table.astype(np.float32, copy=False), counts
 
 
@@ -98,6 +101,8 @@ def _damaged(path: FilePath, cause: str) -> ValueError:
 
 def _read_header(file: IO[bytes], path: FilePath) -> Header:
     raw = file.read(HEADER_BYTES)
+    if raw.startswith((MAGIC[:-2] + b"\n", MAGIC[:-2] + b"\r\r\n")):
+        raise ValueError(f"{path} {CONVERTED}")
     if not raw.startswith(MAGIC):
         raise ValueError(
             f"{path} was not written by WordVectors.save. For word2vec, GloVe and fastText "
@@ -116,19 +121,20 @@ def _read_header(file: IO[bytes], path: FilePath) -> Header:
         raise _damaged(path, "the header fails its checksum")
     needed = HEADER_BYTES + 8 * header.n_words * header.has_counts + header.words_bytes
     is_placed = header.table_offset >= needed and header.table_offset % ALIGNMENT == 0
-    if not (is_placed and header.has_counts <= 1 and 1 <= header.width <= MAX_WIDTH):
-        raise _damaged(path, "the header's sizes are impossible")
+    is_known = header.version >= 1 and header.has_counts <= 1
+    if not (is_placed and is_known and 1 <= header.width <= MAX_WIDTH):
+        raise _damaged(path, "the header's fields are impossible")
     return header
 
 
 def _read_part(
-    file: IO[bytes], path: FilePath, n_bytes: int, checksum: int, name: str
+    file: IO[bytes], path: FilePath, start: int, stop: int, checksum: int, name: str
 ) -> bytearray:
     part, found = bytearray(), 0  # It grows with what is there, whatever the header claims.
-    while len(part) < n_bytes:
-        chunk = file.read(min(CHUNK_BYTES, n_bytes - len(part)))
+    while (at := start + len(part)) < stop:
+        chunk = file.read(min(CHUNK_BYTES, stop - at))
         if not chunk:
-            raise _damaged(path, f"it ends at byte {file.tell():,}, inside the {name}")
+            raise _damaged(path, f"it ends at byte {at:,}, inside the {name}")
         part += chunk
         found = zlib.crc32(chunk, found)
     if found != checksum:

@@ -5,20 +5,31 @@ import lzma
 import os
 import secrets
 import shutil
+import stat
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from skw2v._runtime.files import OPENERS, open_file
 
 FilePath = str | os.PathLike[str]
+CONVERTED = (
+    "is damaged: its line ends were converted, as Git and FTP convert text, and its numbers with "
+    "them. Copy the file again, as binary."
+)
 
 
 def is_compressed(path: FilePath) -> bool:
     """Tell whether the file's suffix asks for compression."""
     return Path(path).suffix.lower() in OPENERS
+
+
+def known_size(path: FilePath, file: IO[bytes]) -> int | None:
+    """Give the number of bytes in an open file, unless they are compressed or in a pipe."""
+    status = os.fstat(file.fileno())  # By now, a save may have put another file at the path.
+    return status.st_size if stat.S_ISREG(status.st_mode) and not is_compressed(path) else None
 
 
 @contextmanager
@@ -49,9 +60,6 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(path))
     try:
         draft.touch(exist_ok=False)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    try:
         if target.exists():
             shutil.copymode(target, draft)
         # The second handle has no name, so gzip cannot write the draft's into its header.
@@ -62,5 +70,8 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
             raw.flush()
             os.fsync(raw.fileno())
         os.replace(draft, target)
+    except OSError as error:  # It names the draft, or on a full disk no file at all.
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()

@@ -1,5 +1,6 @@
 """The immutable table behind WordVectors: what it holds, and look-up."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
@@ -85,6 +86,7 @@ class VectorTable:
 
     def _hold(self, words: Iterable[Word], vectors: NDArray, counts: NDArray | None) -> None:
         self._words, self._vectors, self._counts = tuple(words), vectors, counts
+        self._mapped_file = _file_behind(vectors)
         vectors.setflags(write=False)
         if counts is not None:
             counts.setflags(write=False)
@@ -206,10 +208,22 @@ class VectorTable:
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"words": self._words, "vectors": np.asarray(self._vectors), "counts": self._counts}
+        # joblib's workers map a mapped table again by its path, where another file may be by now.
+        is_there = _file_behind(self._vectors) == self._mapped_file
+        vectors = np.asarray(self._vectors) if is_there else np.array(self._vectors)
+        return {"words": self._words, "vectors": vectors, "counts": self._counts}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._hold(state["words"], state["vectors"], state["counts"])
+
+
+def _file_behind(table: NDArray) -> tuple[int, int] | None:
+    """Identify the file that is now at a mapped table's path, if there is one."""
+    try:
+        status = os.stat(getattr(table, "filename", None) or "")
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 def _checked_words(words: Iterable[Word]) -> tuple[Word, ...]:

@@ -7,36 +7,26 @@ import codecs
 import re
 import sys
 import warnings
-from typing import IO, Any
+from itertools import islice
+from typing import IO, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skw2v._runtime.validation import check_flag, check_integer
-from skw2v.vectors._native_format import MAGIC
+from skw2v.vectors._mistakes import NUMBER, doubts, looks_binary, other_format
 from skw2v.vectors._records import parse_binary, parse_text
-from skw2v.vectors._streams import FilePath, reading
-from skw2v.vectors._table import RowIndex, Word, first_bad_row
+from skw2v.vectors._streams import CONVERTED, FilePath, known_size, reading
+from skw2v.vectors._table import RowIndex, first_bad_row
 
 CHUNK_BYTES = 2**18
 MAX_ROW_BYTES = 2**26
 MAX_WIDTH = MAX_ROW_BYTES // 64
+SAMPLE_BYTES = 2**16
+SAMPLE_ROWS = 1000
 
 HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})\s*")
-NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 FIELD = re.compile(rb"[^ \t\r\n]+")
-NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f\x80-\xff]")
-#: How the other files that hold word vectors start, and what to do with each.
-OTHER_FORMATS = {
-    MAGIC: "was written by `save`; open it with WordVectors.load.",
-    b"\xba\x16O/": "is a fastText model; load the .vec file that comes with it.",
-    b"PK\x03\x04": "is a zip archive; unpack it first.",
-    b"\x1f\x8b\x08": "is a gzip file; give its name the suffix .gz.",
-    b"\x93NUMPY": "is a NumPy array, which has no words; use WordVectors(words, numpy.load(path)).",
-} | dict.fromkeys(
-    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
-    "is a pickle, which is never opened. If gensim saved it, use gensim's save_word2vec_format.",
-)
 
 
 def read_word2vec(
@@ -74,13 +64,10 @@ def read_word2vec(
             f"{reader.first_repeat}. Each word keeps its first vector.",
             stacklevel=3,
         )
-    if no_header and _are_coordinates(reader.words):
-        warnings.warn(
-            f"Every word of {path} is a number, like {next(iter(reader.words))!r}. If the file "
-            "has no column of words, use WordVectors(words, numpy.loadtxt(path)).",
-            stacklevel=3,
-        )
     table = np.frombuffer(reader.numbers, np.float32).reshape(len(reader.words), reader.width)
+    if not binary:
+        for doubt in doubts(cast(dict[str, int], reader.words), table, no_header):
+            warnings.warn(f"{path}: {doubt}", stacklevel=3)
     return reader.words, table
 
 
@@ -89,6 +76,7 @@ class _Reader:
 
     unit: str  # What `position` counts.
     ending: bytes  # What a file may lack at its end.
+    number_bytes: int  # The least that a number takes.
     parse: Any
 
     def __init__(self, path: FilePath, file: IO[bytes], encoding: str, errors: str) -> None:
@@ -98,14 +86,18 @@ class _Reader:
         self.at_end = False
         self.width = self.n_rows = self.n_repeats = 0
         self.first_repeat = ""
-        self.looks_headed = False  # Told that there is no header, but the first line could be one.
-        self.may_be_binary = False
+        self.header = b""  # The first line, if it has the form of a header.
+        self.no_header = False
         self.words = RowIndex()  # Filled through dict's own methods, to spare a copy.
         self.numbers = bytearray()  # It grows in place, so the table is never held twice.
 
     def read(self, no_header: bool, limit: int | None) -> None:
-        promised = self.start(no_header)
-        wanted = min(count for count in (promised, limit, sys.maxsize) if count is not None)
+        self.no_header = no_header
+        promised = self.start()
+        wanted = min(int(count) for count in (promised, limit, sys.maxsize) if count is not None)
+        self.read_rows(min(wanted, SAMPLE_ROWS))  # A bad row says more than the file's size does.
+        if promised is not None and self.n_rows == SAMPLE_ROWS:
+            self.refuse_short_file(wanted, promised)
         self.read_rows(wanted)
         if promised is not None and self.n_rows < wanted:
             raise self.error(
@@ -118,11 +110,20 @@ class _Reader:
     def error(self, cause: str, position: int | None = None) -> ValueError:
         return ValueError(f"{self.path}, {self.unit} {position or self.position}: {cause}")
 
+    def refuse_short_file(self, wanted: int, promised: int) -> None:
+        size = known_size(self.path, self.file)
+        if size is not None and size < wanted * self.width * self.number_bytes:
+            raise ValueError(
+                f"{self.path} ends at byte {size:,}, too soon for the {promised:,} words of width "
+                f"{self.width} that its header promises. It is truncated, or the header is wrong."
+            )
+
     def fill(self) -> None:
-        if len(self.pending) > MAX_ROW_BYTES:
+        room = MAX_ROW_BYTES - len(self.pending)
+        if room < 0:
             raise self.error(f"a row is longer than the limit of {MAX_ROW_BYTES:,} bytes.")
         try:
-            chunk = self.file.read(max(CHUNK_BYTES, len(self.pending)))
+            chunk = self.file.read(max(CHUNK_BYTES, min(len(self.pending), room)))
         except UnicodeError as error:
             raise self.error(f"what follows is not in the given encoding ({error}).") from None
         except EOFError:
@@ -130,11 +131,16 @@ class _Reader:
         self.at_end = not chunk
         self.pending += chunk or self.ending
 
+    def peek(self, n_bytes: int) -> bytes:
+        """Give the next bytes without using them up."""
+        while len(self.pending) < min(n_bytes, MAX_ROW_BYTES) and not self.at_end:
+            self.fill()
+        return self.pending[:n_bytes]
+
     def first_line(self) -> bytes:
         """Drop a byte order mark and blank lines, and give the next line without using it up."""
-        while len(self.pending) < len(codecs.BOM_UTF8) and not self.at_end:
-            self.fill()
-        self.drop(len(codecs.BOM_UTF8) * self.pending.startswith(codecs.BOM_UTF8))
+        if self.peek(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8:
+            self.drop(len(codecs.BOM_UTF8))
         while True:
             content = len(self.pending) - len(self.pending.lstrip())
             self.drop(self.pending.rfind(b"\n", 0, content) + 1)
@@ -149,18 +155,17 @@ class _Reader:
         self.position += self.pending.count(b"\n", 0, n_bytes) if self.unit == "line" else n_bytes
         self.pending = self.pending[n_bytes:]
 
-    def start(self, no_header: bool) -> int | None:
+    def start(self) -> int | None:
         """Find the width, and give the number of words that the header promises."""
         line = self.first_line()
-        for signature, advice in OTHER_FORMATS.items():
-            if line.startswith(signature):
-                raise ValueError(f"{self.path} {advice}")
+        if advice := other_format(line):
+            raise ValueError(f"{self.path} {advice}")
         if re.search(rb"\d ?\r[^\r\n\0]", line):
             raise self.error("lines end in a carriage return alone; convert them to LF or CRLF.")
         header = HEADER.fullmatch(line)
-        self.looks_headed, self.may_be_binary = no_header and bool(header), bool(header)
-        if no_header:
-            promised, self.width = None, len(FIELD.findall(line)) - 1
+        self.header = line if header else b""
+        if self.no_header:
+            promised, self.width = None, len(_fields(line)) - 1
             if not self.width:
                 raise self.error(
                     f"expected a word and its numbers, parted by spaces; got {_show(line)}."
@@ -174,10 +179,8 @@ class _Reader:
                 "pass encoding=."
             )
         if not 1 <= self.width <= MAX_WIDTH:
-            raise self.error(
-                f"the width must be from 1 to {MAX_WIDTH:,}; {_show(line)} gives {self.width:,}."
-            )
-        self.drop(0 if no_header else len(line))
+            raise self.error(f"the width must be from 1 to {MAX_WIDTH:,}; got {_show(line)}.")
+        self.drop(0 if self.no_header else len(line))
         return promised
 
     def read_rows(self, wanted: int) -> None:
@@ -240,32 +243,37 @@ class _Reader:
 
 
 class _TextReader(_Reader):
-    unit, ending, parse = "line", b"\n", staticmethod(parse_text)
+    unit, ending, number_bytes, parse = "line", b"\n", 2, staticmethod(parse_text)
 
     def refuse_bad_row(self) -> None:
         line, whole, _ = self.pending.partition(b"\n")
         if not whole:
             return
-        word, *fields = FIELD.findall(line)
+        word, *fields = _fields(line)
         bad = next((field for field in fields if not NUMBER.fullmatch(field)), None)
         if len(fields) != self.width:
-            cause = f"expected {self.width} numbers after {_show(word)}; got {len(fields)} fields."
+            count = len(fields) if len(fields) <= MAX_WIDTH else f"over {MAX_WIDTH:,}"
+            cause = f"expected {self.width} numbers after {_show(word)}; got {count} fields."
         else:
             cause = f"{_show(bad or line)}, after {_show(word)}, is not a finite number."
-        if self.looks_headed and self.n_rows == 1:
-            cause += " The first line looks like a header; leave out no_header=True."
-        elif self.at_end:
+        if self.at_end:
             cause += " The file may be truncated."
-        is_text = self.n_rows > 0 and not NOT_TEXT.search(b"".join(fields))
+        if self.no_header and self.n_rows == 1 and self.header:
+            cause += " The first line looks like a header; leave out no_header=True."
+        elif self.no_header and self.n_rows == 1 and len(fields) != self.width:
+            cause += " The first line sets the width."
         if bad and len(fields) > self.width and all(map(NUMBER.fullmatch, fields[-self.width :])):
             cause += " In this format, a word cannot hold a space."
-        elif self.may_be_binary and not is_text:
-            cause += " If the file is binary, pass binary=True."
+        elif self.header and self.n_rows == int(self.no_header):
+            is_binary = looks_binary(self.peek(SAMPLE_BYTES), self.encoding)
+            cause += " If the file is binary, pass binary=True." * is_binary
+        elif not self.n_rows and b"\0" in line:
+            cause += " If the file is UTF-16, pass encoding=."
         raise self.error(cause)
 
 
 class _BinaryReader(_Reader):
-    unit, ending, parse = "byte", b"", staticmethod(parse_binary)
+    unit, ending, number_bytes, parse = "byte", b"", 4, staticmethod(parse_binary)
     n_ended = 0  # The rows that a newline follows.
     first_unended = 0  # Where the first other row starts.
     last_start = last_end = 0
@@ -283,16 +291,21 @@ class _BinaryReader(_Reader):
                 self.first_unended,
             )
 
-    def start(self, no_header: bool) -> int | None:
-        promised = super().start(no_header)
-        # Any bytes pass for floats, so text would be misread without a word of complaint.
-        while len(self.pending) < 64 * (self.width + 16) and not self.at_end:
-            self.fill()
-        sample = self.pending + b"\n" * self.at_end
-        room = np.empty(len(sample) // 2, np.float32)
-        words, _, used, _ = parse_text(sample, self.width, len(sample), room, 0)
-        if len(words) > 3 or (words and b"\n" not in sample[used:]):
+    def start(self) -> int | None:
+        promised = super().start()
+        # Any bytes pass for floats, so these two would be misread without a word of complaint.
+        size = 64 * self.width + SAMPLE_BYTES
+        sample = self.peek(size)
+        room = np.empty(len(sample) // 2 + 1, np.float32)
+        lines = sample + b"\n" * (len(sample) < size)
+        words, _, used, _ = parse_text(lines, self.width, len(lines), room, 0)
+        if len(words) > 3 or (words and b"\n" not in lines[used:]):
             raise ValueError(f"{self.path} holds text; leave out binary=True.")
+        if self.header.endswith(b"\r\n") and sample.count(b"\n") == sample.count(b"\r\n"):
+            words, *_ = parse_binary(sample, self.width, len(sample), room, 0)
+            numbers = room[: len(words) * self.width].tobytes()
+            if b"\r\n" in numbers or any(b"\r" in word or b"\n" in word for word in words):
+                raise ValueError(f"{self.path} {CONVERTED}")
         return promised
 
     def keep(self, raw_words: list[bytes], positions: list[int], rows: NDArray) -> None:
@@ -308,10 +321,9 @@ class _BinaryReader(_Reader):
         super().keep(raw_words, positions, rows.view("<f4").astype(np.float32, copy=False))
 
 
-def _are_coordinates(words: dict[Word, int]) -> bool:
-    """Tell a table's first column of numbers from words, and from the whole numbers of ids."""
-    all_numbers = all(NUMBER.fullmatch(str(word).encode("ascii", "replace")) for word in words)
-    return all_numbers and any("." in str(word) for word in words)
+def _fields(line: bytes) -> list[bytes]:
+    """Split a line, stopping once it has too many fields for any width."""
+    return [field[0] for field in islice(FIELD.finditer(line), MAX_WIDTH + 2)]
 
 
 def _show(raw: bytes) -> str:

@@ -101,8 +101,9 @@ class _Spellings:
 
     def _row(self, word: str) -> int:
         row = self._rows.get(self._fold(word))
-        if row is None:  # Fitted words have composed accents, and some editors save them apart.
-            return self._rows.get(self._fold(unicodedata.normalize("NFC", word)), -1)
+        if row is None:  # Editors part accents and curl apostrophes; fitted words have neither.
+            tidy = unicodedata.normalize("NFC", word).replace("’", "'")
+            return self._rows.get(self._fold(tidy), -1)
         return row
 
 

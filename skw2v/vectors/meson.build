@@ -2,6 +2,7 @@ python_files += [
   'vectors/__init__.py',
   'vectors/_alignment.py',
   'vectors/_evaluation_files.py',
+  'vectors/_mistakes.py',
   'vectors/_native_format.py',
   'vectors/_queries.py',
   'vectors/_search.py',

@@ -188,7 +188,8 @@ class WordVectors(Queries):
         Parameters
         ----------
         path : str or path-like
-            Four words a line. A line like ``: capitals`` starts a section, and ``#`` a comment.
+            Four words a line, parted by spaces, tabs, commas or semicolons. A line like
+            ``: capitals`` starts a section, and ``#`` a comment.
         restrict_vocab : int or None, default=300_000
             Know only the first so many words, in questions and in answers.
         case_insensitive : bool, default=True

@@ -90,9 +90,9 @@ def test_integer_tokens_are_named_by_their_digits(tmp_path):
     assert wv.evaluate_analogies(tmp_path / "questions").score == 1
 
 
-def test_accents_match_however_the_file_composes_them(tmp_path):
-    wv = WordVectors(["caf\xe9", "the\u0301", "a"], [[1, 0], [1, 1], [0, 1]])
-    (tmp_path / "pairs").write_text("cafe\u0301 a 1\nthe\u0301 a 2\n", encoding="utf-8")
+def test_accents_and_apostrophes_match_however_an_editor_saves_them(tmp_path):
+    wv = WordVectors(["caf\xe9", "the\u0301", "it's"], [[1, 0], [1, 1], [0, 1]])
+    (tmp_path / "pairs").write_text("cafe\u0301 it’s 1\nthe\u0301 it's 2\n", encoding="utf-8")
     assert wv.evaluate_pairs(tmp_path / "pairs").coverage == 1
 
 

@@ -1,3 +1,6 @@
+import csv
+import io
+
 import pytest
 
 from skw2v._runtime.files import open_file
@@ -52,6 +55,32 @@ def test_pairs_as_spreadsheets_save_them(write, text):
     assert read_pairs(write(text), None, "utf-8") == PAIRS
 
 
+@pytest.mark.parametrize("delimiter", "\t;, ")
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@pytest.mark.parametrize("names", [[], ["Word1", "Word2", "Word3", "Answer"]], ids=len)
+def test_analogies_as_spreadsheets_save_them(write, delimiter, quoting, names):
+    sections = SECTIONS | {"marks": [("1,000", "a;b", '"', "don't")]}
+    rows = [["# a, b", "", "", ""], names]
+    for name, questions in sections.items():
+        rows += [[f": {name}", "", "", ""], *questions, [""] * 4]
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, quoting=quoting).writerows(rows)
+    assert read_analogies(write(text.getvalue()), "utf-8") == sections
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("a, b, c, d", ("a", "b", "c", "d")),
+        ("1,000 2,000 3,000 many", ("1,000", "2,000", "3,000", "many")),
+        ('"a b c d', ('"a', "b", "c", "d")),
+        (":),:(,up,down", (":)", ":(", "up", "down")),
+    ],
+)
+def test_a_questions_marks_are_told_from_its_delimiters(write, line, words):
+    assert read_analogies(write(line), "utf-8") == {"": [words]}
+
+
 @pytest.mark.parametrize(
     ("text", "columns"),
     [
@@ -91,10 +120,21 @@ def test_another_encoding_must_be_named(write):
         read_analogies(path, "utf-8")
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_utf_16_is_never_taken_for_utf_8(write, encoding):
+    path = write("a b c d", encoding=encoding)
+    assert read_analogies(path, encoding) == {"": [("a", "b", "c", "d")]}
+    with pytest.raises(ValueError, match="pass encoding="):
+        read_analogies(path, "utf-8")
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         (ANALOGIES + "a b c\n", "line 5"),
+        (ANALOGIES + "a,b,,d\n", "line 5"),
+        (ANALOGIES + "a\xa0b\xa0c\xa0d\n", "line 5"),
+        pytest.param(ANALOGIES + "a b c " + "d" * 100_000, "line 5.*limit of 100,000", id="long"),
         ("Our own test set\n" + ANALOGIES, "line 2.*follows 'Our own test set'"),
         (RATED, "line 1"),
         (": a\n", "holds no"),
@@ -113,6 +153,9 @@ def test_bad_analogies_are_refused(write, text, cause):
         (RATED + "a\t\t1\n", "line 3.*a word is missing"),
         (RATED + "a\tb\t1\t2\n", "line 3.*4 field.*columns="),
         (RATED + "a,b,1\n", "line 3"),
+        (RATED + "a\tb\t−1\n", "line 3.*'−1' is not a number"),
+        (RATED + "Total\t\t16.77\n", "line 3.*a word is missing"),
+        ("Our ratings\n" + RATED, "line 1.*start it with '#'"),
         ("cat\tcar\tnan\n" + RATED, "line 1"),
         ("cat\tcar\tn/a\n" + RATED, "line 1"),
         ("# nothing\n", "holds no"),

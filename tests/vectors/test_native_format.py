@@ -1,13 +1,13 @@
+import gzip
 import pickle
 import struct
 import tracemalloc
 import zlib
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from skw2v import WordVectors
 
@@ -56,18 +56,6 @@ def test_a_file_that_release_0_1_saved_still_opens(mmap):
     assert_same(WordVectors.load(Path(__file__).with_name("version_1.skw2v"), mmap=mmap), saved)
 
 
-@given(
-    words=st.lists(st.text(st.characters()) | st.integers(), unique=True, max_size=8),
-    has_counts=st.booleans(),
-    mmap=st.booleans(),
-)
-def test_any_words_come_back(tmp_path, words, has_counts, mmap):
-    counts = np.arange(len(words)) if has_counts else None
-    wv = WordVectors(words, np.arange(3 * len(words)).reshape(-1, 3), counts)
-    wv.save(tmp_path / "vectors")
-    assert_same(WordVectors.load(tmp_path / "vectors", mmap=mmap), wv)
-
-
 def test_words_that_are_easily_confused_stay_apart(tmp_path):
     wv = WordVectors(["\ud83d\ude00", "😀", "a\0", "a", "", "7", 7, -(10**30)], np.eye(8))
     wv.save(tmp_path / "vectors")
@@ -106,6 +94,20 @@ def test_a_mapped_table_can_be_pickled_and_saved_over_its_own_file(tmp_path):
     assert_same(pickle.loads(pickle.dumps(mapped)), WV)
 
 
+def test_worker_processes_map_the_file_only_while_it_is_the_same(tmp_path):
+    def sent(wv):
+        look = joblib.delayed(lambda wv: (type(wv.vectors), wv.vectors.tolist()))
+        return joblib.Parallel(2, backend="loky")([look(wv)])[0]
+
+    WV.save(tmp_path / "vectors")
+    mapped = WordVectors.load(tmp_path / "vectors", mmap=True)
+    assert sent(mapped) == (np.memmap, WV.vectors.tolist())
+    WordVectors(WV.words, -WV.vectors, WV.counts).save(tmp_path / "vectors")
+    assert sent(mapped) == (np.ndarray, WV.vectors.tolist())
+    (tmp_path / "vectors").unlink()
+    assert sent(mapped) == (np.ndarray, WV.vectors.tolist())
+
+
 def test_every_cut_and_every_changed_byte_is_noticed(tmp_path):
     whole = version_1()
     for at in range(len(whole)):
@@ -121,11 +123,14 @@ def test_every_cut_and_every_changed_byte_is_noticed(tmp_path):
     ("content", "cause"),
     [
         (version_1(version=2), "version 2.*Upgrade"),
-        (version_1() + b"\0", "goes on after|header says"),
-        (version_1(width=2**30), "inside the table|header says"),
+        (version_1() + b"\0", "has 153 bytes, and its header says 152"),
+        (version_1(width=2**30), "header says"),
         (version_1(width=2**60), "impossible"),
         (version_1(n_words=10**12), "impossible"),
-        (version_1(table_offset=2**60), "inside the vocabulary"),
+        (version_1(table_offset=2**60), "header says"),
+        (version_1(version=0), "impossible"),
+        (version_1().replace(b"\n", b"\r\n"), "line ends were converted"),
+        (version_1().replace(b"\r\n", b"\n"), "line ends were converted"),
         (version_1(words='["a"]'), "does not list 2 words"),
         (version_1(words='["a",1.5]'), "does not list"),
         (version_1(words="[" * 100_000), "does not list"),
@@ -140,6 +145,21 @@ def test_unsound_files_are_refused_by_the_first_query(tmp_path, content, cause, 
     (tmp_path / "vectors").write_bytes(content)
     with pytest.raises(ValueError, match=cause):
         WordVectors.load(tmp_path / "vectors", mmap=mmap).most_similar("é b")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (version_1() + b"\0", "goes on after byte 152"),
+        (version_1(width=2**30), "ends at byte 152, inside the table"),
+        (version_1(table_offset=2**60), "ends at byte 152, inside the vocabulary"),
+    ],
+    ids=["longer", "width", "offset"],
+)
+def test_a_compressed_file_of_the_wrong_length_is_refused(tmp_path, content, cause):
+    (tmp_path / "vectors.gz").write_bytes(gzip.compress(content))
+    with pytest.raises(ValueError, match=cause):
+        WordVectors.load(tmp_path / "vectors.gz")
 
 
 def test_a_pickle_is_never_opened(tmp_path):

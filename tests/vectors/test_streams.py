@@ -1,8 +1,12 @@
+import errno
 import gzip
+import itertools
 import os
 import signal
 import stat
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,30 +18,83 @@ resource = pytest.importorskip("resource", reason="These tests need POSIX files 
 
 WV = WordVectors(range(200), np.random.default_rng(0).normal(size=(200, 50)))
 
-
-@pytest.mark.parametrize("name", ["vectors", "vectors.gz"])
-@pytest.mark.parametrize(
+each_name = pytest.mark.parametrize("name", ["vectors", "vectors.gz"])
+each_save = pytest.mark.parametrize(
     "save",
-    [WV.save, WV.save_word2vec_format, lambda path: WV.save_word2vec_format(path, binary=True)],
+    [
+        WordVectors.save,
+        WordVectors.save_word2vec_format,
+        partial(WordVectors.save_word2vec_format, binary=True),
+    ],
+    ids=["own", "text", "binary"],
 )
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@each_name
+@each_save
 def test_a_save_that_runs_out_of_room_leaves_the_old_file(tmp_path, name, save):
     (tmp_path / name).write_bytes(b"old")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
     try:
-        with pytest.raises(OSError, match="too large"):
-            save(tmp_path / name)
+        with pytest.raises(OSError, match=f"too large: .*{name}'"):
+            save(WV, tmp_path / name)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
-    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {name: b"old"}
+    assert contents(tmp_path) == {name: b"old"}
 
 
-def test_ctrl_c_leaves_nothing_behind(tmp_path):
-    with pytest.raises(KeyboardInterrupt), replacing(tmp_path / "vectors"):
-        raise KeyboardInterrupt
-    assert not list(tmp_path.iterdir())
+@each_save
+def test_a_disk_found_full_only_at_the_end_leaves_the_old_file(tmp_path, monkeypatch, save):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    (tmp_path / "vectors").write_bytes(b"old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=r"No space left.*vectors'"):
+        save(WV, tmp_path / "vectors")
+    assert contents(tmp_path) == {"vectors": b"old"}
+
+
+@each_name
+@each_save
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_ctrl_c_at_any_line_leaves_the_old_file_or_the_new(tmp_path, name, save):
+    wv, path = WordVectors(["a", "b"], np.eye(2)), tmp_path / name
+    unpack = gzip.decompress if name.endswith(".gz") else bytes
+
+    def finishes(n_lines):
+        lines = itertools.count()
+
+        def trace(frame, event, arg):
+            if event == "line" and next(lines) == n_lines:
+                raise KeyboardInterrupt
+            return trace if frame.f_globals["__name__"].startswith("skw2v.vectors") else None
+
+        earlier = sys.gettrace()
+        sys.settrace(trace)
+        try:
+            save(wv, path)
+        except KeyboardInterrupt:
+            return False
+        finally:
+            sys.settrace(earlier)
+        return True
+
+    left = []
+    path.write_bytes(b"old")
+    while not finishes(len(left)):
+        assert list(contents(tmp_path)) == [name]
+        left.append(path.read_bytes())
+        path.write_bytes(b"old")
+    assert left.count(b"old") > 20
+    assert {unpack(new) for new in left if new != b"old"} == {unpack(path.read_bytes())}
 
 
 def test_a_link_and_the_old_permissions_are_kept(tmp_path):

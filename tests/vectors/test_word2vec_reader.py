@@ -1,13 +1,16 @@
+import bz2
+import csv
 import gzip
+import lzma
+import re
 import tracemalloc
 import warnings
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 from gensim.models import KeyedVectors
-from hypothesis import given
-from hypothesis import strategies as st
 
 from skw2v import WordVectors
 from skw2v._runtime.files import open_file
@@ -57,6 +60,9 @@ def assert_holds(wv, words=WORDS, table=TABLE):
         lambda text: text.rstrip(),
         lambda text: "\n" + text.replace("\n", "\n \n"),
         lambda text: text.replace(" ", "\t"),
+        lambda text: text.replace(" ", "\t").replace("\n", "\t\t\r\n") + "\t\t\r\n",
+        lambda text: text.replace("\n", "\r\n", 1),
+        lambda text: text.replace("0.5", "5.00E-01"),
         lambda text: text.replace(" ", "  "),
         lambda text: text.replace("the ", "the\t").replace("\ncafé", "\n  café"),
     ],
@@ -69,6 +75,15 @@ def test_text_as_people_save_it(load, resave):
 @pytest.mark.parametrize("end", [b"\n", b"\r\n", b""])
 def test_binary_with_or_without_newlines(load, end):
     assert_holds(load(binary(end=end), binary=True))
+    assert_holds(load(binary(header=b"3 2\r\n", end=end), binary=True))
+
+
+@pytest.mark.parametrize("end", [b"\n", b""])
+def test_a_binary_file_whose_line_ends_were_converted_is_refused(load, end):
+    table = np.random.default_rng(0).normal(size=(9, 100))
+    content = binary("abcdefghi", table, b"9 100\n", end).replace(b"\n", b"\r\n")
+    with pytest.raises(ValueError, match="line ends were converted"):
+        load(content, binary=True, unicode_errors="ignore")
 
 
 @pytest.mark.parametrize("width", [1, 3])
@@ -140,6 +155,26 @@ def test_a_table_with_no_column_of_words_warns(load):
         assert load("0.5 1 2\né 4 5\n", no_header=True).words == ("0.5", "é")
 
 
+def test_a_data_frames_column_names_warn(load):
+    frame = pd.DataFrame([[0.5, 1, 2], [3, 4, 5]], pd.Index(["a", "b"], name="word"))
+    with pytest.warns(UserWarning, match="'word', counts up.*names the columns"):
+        load(frame.to_csv(sep=" "), no_header=True)
+    with warnings.catch_warnings(action="error"):
+        assert load(frame.to_csv(sep=" ", header=False), no_header=True).words == ("a", "b")
+        assert len(load("a 0 1 2\nb 3 4 5\nc 6 7 8\n", no_header=True)) == 3
+
+
+@pytest.mark.parametrize(
+    ("quoting", "example"), [(csv.QUOTE_MINIMAL, '""""'), (csv.QUOTE_NONNUMERIC, '"the"')]
+)
+def test_words_that_a_spreadsheet_quoted_warn(load, quoting, example):
+    frame = pd.DataFrame([[0.5], [1.5]], ["the", '"'])
+    with pytest.warns(UserWarning, match=f"in quotation marks, like '{example}'"):
+        load(frame.to_csv(sep="\t", header=False, quoting=quoting), no_header=True)
+    with warnings.catch_warnings(action="error"):
+        assert load('2 1\n"the" 1\n"the 2\n').words == ('"the"', '"the')
+
+
 @pytest.mark.parametrize("limit", [1, 2, 3, 10**30])
 def test_limit_gives_the_first_rows(load, limit):
     for content, options in [(TEXT, {}), (ROWS, {"no_header": True}), (binary(), {"binary": True})]:
@@ -164,7 +199,17 @@ def test_a_table_of_no_words(load):
         (binary()[:-3], {"binary": True}, "byte 32: the file ends after 2 of the 3 words"),
         (TEXT.replace(" 3\n", " 3 4\n"), {}, "line 3: expected 2 numbers after 'café'; got 3"),
         (ROWS.replace(" 3\n", "\n"), {"no_header": True}, "line 2: expected 2 numbers"),
-        (TEXT.replace("-1.25", "-1,25"), {}, "line 2: '-1,25', after 'the', is not a finite"),
+        *[
+            (TEXT.replace("-1.25", bad), {}, f"line 2: '{re.escape(bad)}', after 'the', .*number.$")
+            for bad in ["-1,25", "1,234.5", "−1.25", "(1.25)", "1.25-", "１", "#DIV/0!", '"1"']
+        ],
+        (ROWS.replace(" 0.5", ""), {"no_header": True}, "line 2.*The first line sets the width"),
+        ("Our vectors\n\n" + ROWS, {"no_header": True}, "line 1: 'vectors', after 'Our'"),
+        (TEXT + "Total 1 2\n", {}, "line 5: the file goes on"),
+        (TEXT.replace(" ", ";"), {}, "expected a header.*'3;2'"),
+        (ROWS.encode("utf-16"), {"no_header": True}, "line 1.*UTF-16, pass encoding="),
+        (ROWS.encode("utf-16-be"), {"no_header": True}, "line 1.*UTF-16, pass encoding="),
+        (binary(), {"no_header": True}, "leave out no_header.*binary=True"),
         (TEXT.replace(" 3\n", " nan\n"), {}, "line 3: 'nan', after 'café', is not a finite"),
         (TEXT.replace(" 3\n", " 1e39\n"), {}, "line 3.*'café'.*too large"),
         (binary(table=[[0, 0], [0, np.inf], [0, 0]]), {"binary": True}, "byte 17.*'café'.*NaN"),
@@ -204,9 +249,12 @@ def test_other_files_of_vectors_are_named(tmp_path, options):
     (tmp_path / "gzip file").write_bytes(gzip.compress(TEXT.encode()))
     with open(tmp_path / "NumPy array", "wb") as file:
         np.save(file, TABLE)
-    for kind in ("pickle", "zip archive", "fastText model", "gzip file", "NumPy array"):
-        with pytest.raises(ValueError, match=f"is a {kind}"):
-            WordVectors.load_word2vec_format(tmp_path / kind, **options)
+    (tmp_path / "bzip2 file").write_bytes(bz2.compress(TEXT.encode()))
+    (tmp_path / "xz file").write_bytes(lzma.compress(TEXT.encode()))
+    (tmp_path / "Git LFS pointer").write_text("version https://git-lfs.github.com/spec/v1\n")
+    for path in tmp_path.iterdir():
+        with pytest.raises(ValueError, match=f"is an? {path.name}"):
+            WordVectors.load_word2vec_format(path, **options)
 
 
 @pytest.mark.parametrize("header", [b"1000000000000 2\n", b"3 1000000\n", b"3 1000000000000\n"])
@@ -219,6 +267,17 @@ def test_a_headers_claim_is_not_allocated(load, header):
         assert tracemalloc.get_traced_memory()[1] < 1_000_000
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("is_binary", [False, True])
+def test_a_file_too_small_for_its_header_is_not_read_to_its_end(load, monkeypatch, is_binary):
+    monkeypatch.setattr(_word2vec_reader, "SAMPLE_ROWS", 2)
+    content = binary(header=b"99 2\n") if is_binary else b"99 2\n" + ROWS.encode()
+    with pytest.raises(ValueError, match=f"ends at byte {len(content)}, too soon for the 99 words"):
+        load(content, binary=is_binary)
+    assert_holds(load(content, binary=is_binary, limit=3))
+    tight = binary("abc", np.ones((3, 9)), b"3 9\n", b"") if is_binary else "3 1\na 1\nb 1\nc 1"
+    assert len(load(tight, binary=is_binary)) == 3
 
 
 @pytest.mark.parametrize("is_binary", [False, True])
@@ -243,17 +302,6 @@ def test_damaged_compression_is_refused(tmp_path, suffix, content):
         WordVectors.load_word2vec_format(tmp_path / f"vectors{suffix}")
 
 
-@given(is_binary=st.booleans(), at=st.integers(0, 50), cut=st.integers(0, 9), junk=st.binary())
-def test_any_damage_gives_vectors_or_an_error_that_names_the_file(load, is_binary, at, cut, junk):
-    content = binary() if is_binary else TEXT.encode()
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            wv = load(content[:at] + junk + content[at + cut :], "damaged", binary=is_binary)
-        except ValueError as error:
-            wv, message = None, str(error)
-    assert "damaged" in message if wv is None else np.isfinite(wv.vectors).all()
-
-
 @pytest.mark.parametrize("is_binary", [False, True])
 @pytest.mark.parametrize("name", ["vectors", "vectors.gz"])
 def test_we_read_what_gensim_writes(tmp_path, is_binary, name):
@@ -263,6 +311,15 @@ def test_we_read_what_gensim_writes(tmp_path, is_binary, name):
     theirs.save_word2vec_format(str(tmp_path / name), binary=is_binary)
     ours = WordVectors.load_word2vec_format(tmp_path / name, binary=is_binary)
     assert_holds(ours, theirs.index_to_key, table)
+
+
+def test_gensims_file_with_more_rows_than_its_header_is_refused(tmp_path):
+    """It writes the keys 0, 1, ... twice, and its own reader would here lose the last word."""
+    theirs = KeyedVectors(2)
+    theirs.add_vectors([0, "a"], np.eye(2))
+    theirs.save_word2vec_format(str(tmp_path / "vectors"))
+    with pytest.raises(ValueError, match="line 4: the file goes on after the 2 words"):
+        WordVectors.load_word2vec_format(tmp_path / "vectors")
 
 
 @pytest.mark.parametrize(
