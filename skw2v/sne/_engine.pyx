@@ -36,6 +36,8 @@ cdef extern from "quad.h" nogil:
 cdef extern from "pick.h" nogil:
     void pick_plane(const float* points, const int32_t* at, vec* axes)
     void pick_volume(const float* points, const int32_t* at, vec* axes)
+    void pick_fours(const float* base, int64_t stride, const int32_t* at, vec* out)
+    vec add_whole_parts(vec a, int32_t stride, int32_t* at)
 
 cdef extern from "../metrics/lane_mask.h" nogil:
     unsigned lanes_at_most(vec a, vec b)

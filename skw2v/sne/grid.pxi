@@ -4,27 +4,41 @@
 cdef enum:
     MOST_SHEETS = 8  # copies of the grid, each of which takes the charges of some points
     REACH = 9  # of the blur, in nodes
+    LONGEST_AXIS = 32768  # in nodes; it bounds the memory of a Fourier transform
 
 
-cdef struct Footing:  # The 4 nodes per axis that a point touches.
-    Py_ssize_t first
-    float weights[3][4]
-    float slopes[3][4]  # of the weights, per node spacing
+cdef struct Footing:  # The 4 nodes per axis that each of LANES points touches.
+    int32_t firsts[LANES]
+    vec weights[3][4]
+    vec slopes[3][4]  # of the weights, per node spacing
+
+
+cdef void find_bounds(State* s, float* lows, float* highs) noexcept nogil:
+    """Write the least and the greatest coordinate on each axis. Both have room for 4."""
+    cdef Py_ssize_t i, size = s.n * s.width
+    cdef quad low = load_quad(s.points + size - 4), high = low
+    for i in range(size // 4):
+        low = least_quad(load_quad(s.points + 4 * i), low)
+        high = greatest_quad(load_quad(s.points + 4 * i), high)
+    store_quad(lows, low)
+    store_quad(highs, high)
+    for i in range(4 - s.width):  # A quad holds two flat points.
+        lows[i], highs[i] = min(lows[i], lows[i + 2]), max(highs[i], highs[i + 2])
 
 
 cdef void lay_grid(State* s, Py_ssize_t most_sheets) noexcept nogil:
     """Cover the points. If they have outgrown the grid's room, stretch its spacing."""
     cdef Grid* g = &s.grid
-    cdef Py_ssize_t point, axis
-    cdef float low, high
+    cdef Py_ssize_t axis
     cdef double n_nodes
+    cdef float lows[4]
+    cdef float highs[4]
     cdef float extents[3]
+    find_bounds(s, lows, highs)
     for axis in range(s.n_components):
-        low, high = 1e10, -1e10
-        for point in range(s.n):
-            low = min(low, s.points[point * s.width + axis])
-            high = max(high, s.points[point * s.width + axis])
-        g.origin[axis], extents[axis] = low, high - low if 0 < high - low < 1e10 else 0
+        g.origin[axis], extents[axis] = lows[axis], highs[axis] - lows[axis]
+        if not 0 < extents[axis] < 1e10:
+            extents[axis] = 0
     g.spacing = g.least_spacing
     while True:
         n_nodes = 1
@@ -33,61 +47,74 @@ cdef void lay_grid(State* s, Py_ssize_t most_sheets) noexcept nogil:
             if axis < s.n_components:
                 g.sizes[axis] = <Py_ssize_t>(extents[axis] / g.spacing) + 5
             n_nodes *= g.sizes[axis]
-        if 2 * n_nodes <= g.room:
+        if 2 * n_nodes <= g.room and max(g.sizes[0], g.sizes[1]) <= LONGEST_AXIS:
             break
         g.spacing *= 1.1
     g.n_nodes = <Py_ssize_t>n_nodes
     g.n_sheets = min(most_sheets, g.room // g.n_nodes, 2 + s.n // g.n_nodes)
 
 
-cdef inline void find_footing(State* s, int dims, Py_ssize_t point, Footing* out) noexcept nogil:
+cdef inline void find_footing(State* s, int dims, Py_ssize_t first, Footing* out) noexcept nogil:
+    """Find the footing of LANES points from `first` on."""
     cdef Grid* g = &s.grid
-    cdef Py_ssize_t axis, node, stride = 1
-    cdef float place
-    cdef quad t, cubes, squares, lines
-    out.first = 0
+    cdef Py_ssize_t axis, stride = 1
+    cdef vec axes[3]
+    cdef vec place, t, u, half = splat(0.5)
+    if dims < 3:
+        pick_plane(s.points, s.point_at + first, axes)
+    else:
+        pick_volume(s.points, s.point_at + first, axes)
+    memset(out.firsts, 0, 4 * LANES)
     for axis in range(dims):
-        place = (s.points[point * s.width + axis] - g.origin[axis]) / g.spacing
-        place = place if 0 < place < g.sizes[axis] - 3 else 0  # NaN must stay on the grid too.
-        node = <Py_ssize_t>place
-        out.first += stride * node
+        place = (axes[axis] - splat(g.origin[axis])) * splat(1 / g.spacing)
+        # Padding and NaN must stay on the grid too.
+        place = where_less(place, splat(g.sizes[axis] - 3), vmax(place, splat(0)), splat(0))
+        t = add_whole_parts(place, stride, out.firsts)
+        u = splat(1) - t
         stride *= g.sizes[axis]
-        t = splat_quad(place - node)
-        cubes = quad_of(-1.0 / 6, 0.5, -0.5, 1.0 / 6) * t
-        squares, lines = quad_of(0.5, -1, 0.5, 0), quad_of(-0.5, 0, 0.5, 0)
-        store_quad(
-            out.weights[axis],
-            ((cubes + squares) * t + lines) * t + quad_of(1.0 / 6, 2.0 / 3, 1.0 / 6, 0),
-        )
-        store_quad(out.slopes[axis], (splat_quad(3) * cubes + squares + squares) * t + lines)
+        out.weights[axis][0] = splat(1.0 / 6) * u * (u * u)
+        out.weights[axis][1] = muladd(muladd(half, t, splat(-1)), t * t, splat(2.0 / 3))
+        out.weights[axis][2] = muladd(muladd(half, u, splat(-1)), u * u, splat(2.0 / 3))
+        out.weights[axis][3] = splat(1.0 / 6) * t * (t * t)
+        out.slopes[axis][0] = -half * (u * u)
+        out.slopes[axis][1] = t * muladd(splat(1.5), t, splat(-2))
+        out.slopes[axis][2] = u * muladd(splat(-1.5), u, splat(2))
+        out.slopes[axis][3] = half * (t * t)
     for axis in range(dims, 3):
-        out.weights[axis][0], out.slopes[axis][0] = 1, 0
+        out.weights[axis][0], out.slopes[axis][0] = splat(1), splat(0)
 
 
 cdef void spread_charges(State* s, const float* charges, Py_ssize_t sheet) noexcept nogil:
     cdef float* nodes = s.grid.nodes + sheet * s.grid.n_nodes
-    cdef Py_ssize_t point
+    cdef Py_ssize_t run, n_runs = s.padded // LANES, n_sheets = s.grid.n_sheets
     memset(nodes, 0, 4 * s.grid.n_nodes)
-    for point in range(s.n * sheet // s.grid.n_sheets, s.n * (sheet + 1) // s.grid.n_sheets):
+    for run in range(n_runs * sheet // n_sheets, n_runs * (sheet + 1) // n_sheets):
         if s.n_components == 2:
-            spread_charge(s, 2, point, charges[point], nodes)
+            spread_run(s, 2, LANES * run, charges, nodes)
         else:
-            spread_charge(s, s.n_components, point, charges[point], nodes)
+            spread_run(s, s.n_components, LANES * run, charges, nodes)
 
 
-cdef inline void spread_charge(
-    State* s, int dims, Py_ssize_t point, float charge, float* nodes
+cdef inline void spread_run(
+    State* s, int dims, Py_ssize_t first, const float* charges, float* nodes
 ) noexcept nogil:
-    cdef Footing footing
-    cdef Py_ssize_t y, z
+    cdef Footing f
+    cdef Py_ssize_t lane, x, y, z, length = s.grid.sizes[0], height = s.grid.sizes[1]
+    cdef float along[4][LANES]
+    cdef float shares[4][LANES]
     cdef float* row
-    cdef quad share
-    find_footing(s, dims, point, &footing)
+    cdef quad weights
+    find_footing(s, dims, first, &f)
+    for x in range(4):
+        store(along[x], f.weights[0][x])
     for z in range(4 if dims > 2 else 1):
-        share = load_quad(footing.weights[0]) * splat_quad(charge * footing.weights[2][z])
         for y in range(4 if dims > 1 else 1):
-            row = nodes + footing.first + (z * s.grid.sizes[1] + y) * s.grid.sizes[0]
-            store_quad(row, load_quad(row) + share * splat_quad(footing.weights[1][y]))
+            store(shares[y], load(charges + first) * f.weights[1][y] * f.weights[2][z])
+        for lane in range(LANES):
+            weights = quad_of(along[0][lane], along[1][lane], along[2][lane], along[3][lane])
+            for y in range(4 if dims > 1 else 1):
+                row = nodes + f.firsts[lane] + (z * height + y) * length
+                store_quad(row, load_quad(row) + weights * splat_quad(shares[y][lane]))
 
 
 cdef void add_sheets(Grid* g) noexcept nogil:
@@ -134,30 +161,38 @@ cdef inline void add_multiple(
 
 cdef void read_grid(State* s, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
     """Add to the repulsion of these points, and write their densities."""
-    cdef Py_ssize_t point
-    for point in range(start, stop):
+    while start < stop:
         if s.n_components == 2:
-            read_point(s, 2, point)
+            read_run(s, 2, 2, start)
         else:
-            read_point(s, s.n_components, point)
+            read_run(s, s.n_components, s.width, start)
+        start += LANES
 
 
-cdef inline void read_point(State* s, int dims, Py_ssize_t point) noexcept nogil:
+cdef inline void read_run(State* s, int dims, int width, Py_ssize_t first) noexcept nogil:
     cdef Grid* g = &s.grid
     cdef Footing f
-    cdef Py_ssize_t y, z
-    cdef quad row, level = splat_quad(0), along_y = level, along_z = level
-    cdef float* push = s.repulsion + point * s.width
-    cdef float factor = -0.5 / g.spacing  # The repulsion is -1/2 of the density's gradient.
-    find_footing(s, dims, point, &f)
+    cdef Py_ssize_t lane, axis, x, y, z
+    cdef vec nodes[4]
+    cdef vec slopes[3]
+    cdef vec level, slope, density = splat(0)
+    cdef float pushes[3][LANES]
+    find_footing(s, dims, first, &f)
+    slopes[0] = slopes[1] = slopes[2] = splat(0)
     for z in range(4 if dims > 2 else 1):
         for y in range(4 if dims > 1 else 1):
-            row = load_quad(g.densities + f.first + (z * g.sizes[1] + y) * g.sizes[0])
-            level = level + row * splat_quad(f.weights[1][y] * f.weights[2][z])
-            along_y = along_y + row * splat_quad(f.slopes[1][y] * f.weights[2][z])
-            along_z = along_z + row * splat_quad(f.weights[1][y] * f.slopes[2][z])
-    s.densities[point] = quad_total(level * load_quad(f.weights[0]))
-    push[0] += factor * quad_total(level * load_quad(f.slopes[0]))
-    push[1] += factor * quad_total(along_y * load_quad(f.weights[0]))
-    if dims > 2:
-        push[2] += factor * quad_total(along_z * load_quad(f.weights[0]))
+            pick_fours(g.densities + (z * g.sizes[1] + y) * g.sizes[0], 1, f.firsts, nodes)
+            level = slope = splat(0)
+            for x in range(4):
+                level = muladd(nodes[x], f.weights[0][x], level)
+                slope = muladd(nodes[x], f.slopes[0][x], slope)
+            density = muladd(level, f.weights[1][y] * f.weights[2][z], density)
+            slopes[0] = muladd(slope, f.weights[1][y] * f.weights[2][z], slopes[0])
+            slopes[1] = muladd(level, f.slopes[1][y] * f.weights[2][z], slopes[1])
+            slopes[2] = muladd(level, f.weights[1][y] * f.slopes[2][z], slopes[2])
+    store(s.densities + first, density)
+    for axis in range(dims):  # The repulsion is -1/2 of the density's gradient.
+        store(pushes[axis], slopes[axis] * splat(-0.5 / g.spacing))
+    for lane in range(LANES):
+        for axis in range(dims):
+            s.repulsion[(first + lane) * width + axis] += pushes[axis][lane]

@@ -11,12 +11,14 @@ from skw2v.sne.methods import Method
 _LARGE = 20_000
 #: The forces within a narrower map would be lost in the rounding of the nodes' charges.
 _LEAST_EXTENT = 0.05
+#: Half the engine's limits, which leaves a map room to grow: nodes are numbered in 32 bits.
+_MOST_NODES, _LONGEST_AXIS = 2**28, 2**14
 
 
 def most_nodes(method: Method, n_points: int, n_components: int) -> int:
     """Give the size up to which a grid is quicker than the tree."""
     if method.gaussian:
-        return 32 * n_points if n_points >= 256 else 0
+        return min(32 * n_points, _MOST_NODES) if n_points >= 256 else 0
     return 4 * n_points if n_points >= _LARGE and n_components <= 2 else 0
 
 
@@ -29,10 +31,12 @@ def choose_spacing(positions: NDArray, method: Method, dof: float, most_nodes: i
 
     widest = 0.5 if len(extents) > 1 else 0.25  # On a line, fewer errors cancel.
     spacing = 0.35 if method.gaussian else widest * math.sqrt(min(1, dof))
-    if max(extents) < _LEAST_EXTENT or not count_nodes(spacing) <= most_nodes:
+    fits = count_nodes(spacing) <= most_nodes and max(extents) <= _LONGEST_AXIS * spacing
+    if max(extents) < _LEAST_EXTENT or not fits:
         return 0
     if not method.gaussian:  # Student's peak is sharp, so take more nodes where they cost little.
         for _ in range(4):
-            if count_nodes(spacing / math.sqrt(2)) <= most_nodes / 16:
-                spacing /= math.sqrt(2)
+            finer = spacing / math.sqrt(2)
+            if count_nodes(finer) <= most_nodes / 16 and max(extents) <= _LONGEST_AXIS * finer:
+                spacing = finer
     return spacing

@@ -16,4 +16,4 @@ python_files += [
   'sne/schedule.py',
 ]
 kernels += ['sne/_graph.pyx']
-wide_kernels += ['sne/_engine.pyx']
+wide_kernels += ['sne/_engine.pyx', 'sne/_fourier.pyx']

@@ -37,9 +37,9 @@ SIMD vec pairs_at(const float *points, const int32_t *at) {
     return join(parts);
 }
 
-SIMD vec fours_at(const float *points, const int32_t *at) {
+SIMD vec fours_at(const float *base, int64_t stride, const int32_t *at) {
     quad parts[QUADS];
-    for (int i = 0; i < QUADS; i++) parts[i] = load_quad(points + 4 * (int64_t)at[4 * i]);
+    for (int i = 0; i < QUADS; i++) parts[i] = load_quad(base + stride * at[4 * i]);
     return join(parts);
 }
 
@@ -50,14 +50,30 @@ SIMD void pick_plane(const float *points, const int32_t *at, vec *axes) {
     axes[1] = odds(a, b);
 }
 
+/* Lane i of out[j] is base[stride * at[i] + j], for j under 4. */
+SIMD void pick_fours(const float *base, int64_t stride, const int32_t *at, vec *out) {
+    vec a = fours_at(base, stride, at), b = fours_at(base, stride, at + 1);
+    vec c = fours_at(base, stride, at + 2), d = fours_at(base, stride, at + 3);
+    out[0] = evens(evens(a, b), evens(c, d));
+    out[1] = evens(odds(a, b), odds(c, d));
+    out[2] = odds(evens(a, b), evens(c, d));
+    out[3] = odds(odds(a, b), odds(c, d));
+}
+
 /* The x, y and z of LANES points that are stored as fours. */
 SIMD void pick_volume(const float *points, const int32_t *at, vec *axes) {
-    vec a = fours_at(points, at), b = fours_at(points, at + 1);
-    vec c = fours_at(points, at + 2), d = fours_at(points, at + 3);
-    vec first = evens(a, b), second = evens(c, d);
-    axes[0] = evens(first, second);
-    axes[1] = evens(odds(a, b), odds(c, d));
-    axes[2] = odds(first, second);
+    vec fours[4];
+    pick_fours(points, 4, at, fours);
+    for (int axis = 0; axis < 3; axis++) axes[axis] = fours[axis];
+}
+
+/* Adds stride times the whole part of each lane to at[lane], and gives the fractions. */
+SIMD vec add_whole_parts(vec a, int32_t stride, int32_t *at) {
+    ivec sums, wholes = __builtin_convertvector(a, ivec);
+    memcpy(&sums, at, sizeof sums);
+    sums += stride * wholes;
+    memcpy(at, &sums, sizeof sums);
+    return a - __builtin_convertvector(wholes, vec);
 }
 
 #endif
