@@ -10,7 +10,15 @@ import numpy as np
 from harness import THREADS, make_parser, peak_megabytes, print_header, print_row, timed
 from sklearn.manifold import TSNE
 from sklearn.neighbors import KNeighborsClassifier
-from sne_data import components, digit_labels, news_tf_idf, points, shifted_digits
+from sne_data import (
+    components,
+    digit_labels,
+    news_tf_idf,
+    news_topics,
+    points,
+    shifted_digits,
+    word_vectors,
+)
 
 from skw2v import SNE
 from skw2v.metrics import mean_neighbor_preservation
@@ -80,8 +88,14 @@ def small(options):
 
 def medium(options):
     X = components("mnist")[: 1000 if options.quick else 10_000]
-    other = components("fashion6k")[: 1000 if options.quick else None]
-    compare(options, [("MNIST", X, PEERS), ("Fashion-MNIST", other, ["openTSNE"])])
+    compare(options, [("MNIST", X, PEERS)])
+
+
+def other(options):
+    """Other kinds of data, at the size of `medium`."""
+    n_rows = 1000 if options.quick else 10_000
+    sets = [("word vectors", word_vectors(n_rows)), ("news topics", news_topics(n_rows))]
+    compare(options, [(name, X, ["openTSNE"]) for name, X in sets])
 
 
 def large(options):
@@ -173,7 +187,8 @@ def transform(options):
 
 
 if __name__ == "__main__":
-    jobs = [small, medium, large, volume, sparse, methods, solvers, published, million, transform]
+    jobs = [small, medium, other, large, volume, sparse, transform]
+    jobs += [methods, solvers, published, million]  # These have no peer.
     jobs = {job.__name__: job for job in jobs}
     parser = make_parser(__doc__, jobs)
     parser.add_argument("--method", choices=METHODS, default="tsne", help="for the million job")

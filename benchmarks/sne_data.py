@@ -3,11 +3,15 @@
 import gzip
 import json
 from functools import cache
+from itertools import islice
 
 import numpy as np
 from harness import data_folder
-from sklearn.decomposition import PCA
+from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
+
+from skw2v import LineCorpus, Word2VecTransformer
 
 
 def points(name):
@@ -36,9 +40,26 @@ def shifted_digits(n_rows):
 
 def news_tf_idf():
     """Give the sparse TF-IDF rows of the AG News items."""
-    with gzip.open(data_folder() / "documents" / "ag_news.jsonl.gz") as lines:
-        texts = [json.loads(line)["text"] for line in lines]
-    return TfidfVectorizer(min_df=2).fit_transform(texts)
+    return TfidfVectorizer(min_df=2).fit_transform(_texts("ag_news"))
+
+
+def news_topics(n_rows):
+    """Give random AG News and Reuters items, as unit rows of 50 latent semantic components."""
+    weights = TfidfVectorizer(min_df=2).fit_transform(_texts("ag_news") + _texts("r8"))
+    rows = normalize(TruncatedSVD(50, random_state=0).fit_transform(weights)).astype(np.float32)
+    return np.random.default_rng(0).permutation(rows)[:n_rows]
+
+
+def word_vectors(n_rows):
+    """Give unit vectors of width 100 for the commonest words of 100,000 Wikipedia paragraphs."""
+    corpus = LineCorpus(data_folder() / "text" / "enwiki17m.txt.xz")
+    model = Word2VecTransformer(epochs=3, learning_rate=0.05, sample=1e-4, random_state=0)
+    return normalize(model.fit(islice(corpus, 100_000)).word_vectors_.vectors[:n_rows])
+
+
+def _texts(name):
+    with gzip.open(data_folder() / "documents" / f"{name}.jsonl.gz") as lines:
+        return [json.loads(line)["text"] for line in lines]
 
 
 @cache
