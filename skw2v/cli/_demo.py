@@ -75,9 +75,9 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def read_start(lines: Iterable, limit: int = MAX_CHARACTERS) -> list[str]:
-    """List the lines that are not blank, up to `limit` characters, and say so if more follow."""
+    """List the lines up to `limit` characters, and say so if more follow."""
     documents, room = [], limit
-    for line in filter(str.strip, lines):
+    for line in lines:
         documents.append(line[:room])
         room -= len(line)
         if room < 0:

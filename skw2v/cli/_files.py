@@ -4,7 +4,9 @@ import argparse
 import os
 import tempfile
 from collections.abc import Collection, Iterator
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from skw2v import LineCorpus, WordVectors
 from skw2v._runtime.files import OPENERS
@@ -33,12 +35,28 @@ def check_output(path: Path, suffixes: Collection[str], source: Path) -> None:
 
 
 def read_corpus(path: Path, encoding: str, pretokenized: bool = False) -> Iterator[str | list[str]]:
-    """Yield the documents of a file, or of a pipe such as /dev/stdin."""
-    if path.is_file():
-        yield from LineCorpus(path, pretokenized=pretokenized, encoding=encoding)
-    else:
-        with path.open(encoding=encoding) as lines:
-            yield from map(str.split, lines) if pretokenized else lines
+    """Yield the lines that are not blank, from a file or from a pipe such as /dev/stdin."""
+    read: Any = LineCorpus if path.is_file() else _read_pipe
+    lines = filter(str.strip, read(path, encoding=encoding))
+    if (first := next(lines, None)) is None:
+        raise ValueError(f"{path} is empty.")
+    for line in chain([first], lines):
+        yield line.split() if pretokenized else line
+
+
+def _read_pipe(path: Path, encoding: str) -> Iterator[str]:
+    with path.open(encoding=encoding) as lines:
+        try:
+            yield from lines
+        except UnicodeError as error:
+            raise wrong_encoding(path, encoding, error) from error
+
+
+def wrong_encoding(path: Path, encoding: str, error: UnicodeError) -> ValueError:
+    return ValueError(
+        f"{path} is not {encoding} text ({getattr(error, 'reason', error)}). Pass its encoding, "
+        "such as --encoding cp1252 or --encoding utf-16."
+    )
 
 
 def add_vector_options(parser: argparse.ArgumentParser) -> None:

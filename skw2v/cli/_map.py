@@ -70,8 +70,10 @@ def run(arguments: argparse.Namespace) -> None:
         require(package)
     if arguments.limit is not None:
         check_integer("limit", arguments.limit, 2)
-    are_words = _files.suffix_of(source) in _files.VECTOR_SUFFIXES
-    rows, labels = _read_words(arguments) if are_words else _read_rows(arguments)
+    is_table = _tables.is_table(source, arguments)
+    are_words = not is_table and _files.suffix_of(source) in _files.VECTOR_SUFFIXES
+    read = _read_table if is_table else _read_words if are_words else _read_array
+    rows, labels = read(arguments)
     if len(rows) < 2:
         raise ValueError(f"A map needs at least 2 rows; {source} has {len(rows)}.")
 
@@ -104,18 +106,27 @@ def write_csv(file: IO[bytes], points: NDArray, labels: list[str] | None) -> Non
     file.write(text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig"))
 
 
-def _read_words(arguments: argparse.Namespace) -> tuple[NDArray, list[str]]:
-    words = _files.read_vectors(arguments.input, arguments, arguments.limit or DEFAULT_WORDS)
+def _read_table(arguments: argparse.Namespace) -> tuple[NDArray, list[str] | None]:
+    rows, labels = _tables.read_table(arguments.input, arguments)
+    return rows[: arguments.limit], labels and labels[: arguments.limit]
+
+
+def _read_words(arguments: argparse.Namespace) -> tuple[NDArray, list[str] | None]:
+    try:
+        words = _files.read_vectors(arguments.input, arguments, arguments.limit or DEFAULT_WORDS)
+    except ValueError as error:
+        if _files.suffix_of(arguments.input) != ".txt":
+            raise
+        # Excel gives this suffix to a table with tabs.
+        advice = f"{_tables.AS_TABLE} If it is a corpus, run skw2v train first."
+        raise ValueError(f"{error} {advice}") from error
     if arguments.limit is None and len(words) == DEFAULT_WORDS:
         print(f"Using the first {DEFAULT_WORDS:,} words; --limit changes that.")
     return words.vectors, [str(word) for word in words.words]
 
 
-def _read_rows(arguments: argparse.Namespace) -> tuple[NDArray, list[str] | None]:
+def _read_array(arguments: argparse.Namespace) -> tuple[NDArray, list[str] | None]:
     path, limit = arguments.input, arguments.limit
-    if _files.suffix_of(path) in (".csv", ".tsv"):
-        rows, labels = _tables.read_table(path, arguments)
-        return rows[:limit], labels and labels[:limit]
     if _files.suffix_of(path) != ".npy":
         raise ValueError(
             f"{path} names no format that can be mapped. Save a table as .csv, an array as .npy, "

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from itertools import islice
 from statistics import multimode
 from typing import NamedTuple
+from unicodedata import normalize
 
 DELIMITERS = "\t;|,"  # A comma comes last, since it may be a decimal sign.
 #: For each decimal sign, a number written with it, perhaps with its thousands grouped.
@@ -20,6 +21,7 @@ NOTATIONS = {
 #: A price, a percentage, a date or a number with its unit: no number to map, but no name either.
 NUMBER_LIKE = re.compile(r"\W*\d")
 SIGN = re.compile("[.,]")
+WHOLE = re.compile("[-+−]?[0-9]{1,3}")
 SAMPLE_CELLS = 5_000
 
 
@@ -64,9 +66,12 @@ def find_decimal(lines: Iterable[str], layout: Layout, columns: list[int]) -> st
     fits = {sign: set(filter(NOTATIONS[sign].fullmatch, cells)) for sign in NOTATIONS}
     if fits["."] != fits[","]:
         return max(fits, key=lambda sign: len(fits[sign]))
-    # Programs that write 1.234 for a thousand also write semicolons.
-    doubts = [c for c in cells if c in fits["."] and ("," in c or ("." in c and delimiter == ";"))]
-    if doubts:
+    # Between commas, 1.234 is a fraction unless it stands above or below a bare 567.
+    are_points_sure = delimiter == "," and not any(
+        any(map(WHOLE.fullmatch, first)) and any(map(SIGN.search, first))
+        for first in (layout.columns[column] for column in columns)
+    )
+    if doubts := [c for c in cells if c in fits["."] and ("," in c or not are_points_sure)]:
         raise ValueError(
             f"{doubts[0]!r} may be a fraction or thousands. Pass --decimal . or --decimal ,"
         )
@@ -79,9 +84,14 @@ def is_text(cells: list[str]) -> bool:
     return 2 * len(words) > len(cells)
 
 
+def clean(cell: str) -> str:
+    """Spell alike the texts that look alike: macOS stores an accent apart from its letter."""
+    return normalize("NFC", cell.strip())
+
+
 def _split(lines: list[str], delimiter: str) -> list[list[str]]:
     rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    return [[cell.strip() for cell in row] for row in rows]
+    return [[clean(cell) for cell in row] for row in rows]
 
 
 def _width(row: list[str]) -> int:

@@ -12,13 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skw2v._runtime.validation import check_integer
-from skw2v.cli._table_layout import NOTATIONS, Layout, find_decimal, find_layout, is_text
+from skw2v.cli._files import suffix_of, wrong_encoding
+from skw2v.cli._table_layout import NOTATIONS, Layout, clean, find_decimal, find_layout, is_text
 from skw2v.plot._extra import require
 from skw2v.vectors._streams import reading
 
+AS_TABLE = r"If it is a table, end its name in .csv or pass --delimiter, such as --delimiter '\t'."
 SAMPLE_LINES = 200
 MAX_FOOTER_ROWS = 5
-TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum)\W*", re.IGNORECASE)
+MIN_COUNTED_ROWS = 10
+TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|mean|average)\W*", re.IGNORECASE)
 
 
 def add_options(parser: Any) -> None:
@@ -39,7 +42,8 @@ def add_options(parser: Any) -> None:
         "--delimiter",
         type=_delimiter,
         metavar="SIGN",
-        help=r"between cells (default: whichever of \t ; | and , divides the rows)",
+        help=r"between cells (default: whichever of \t ; | and , divides the rows); with it, a "
+        "file of any name is read as a table",
     )
     parser.add_argument(
         "--decimal",
@@ -58,6 +62,17 @@ def add_options(parser: Any) -> None:
     )
 
 
+def is_table(path: Path, options: argparse.Namespace) -> bool:
+    """Tell a table by its suffix or by --delimiter, and refuse a table's flags for other files."""
+    if suffix_of(path) in (".csv", ".tsv") or options.delimiter:
+        return True
+    for name in ("label_column", "ignore_column", "decimal", "header", "skip_rows", "skip_footer"):
+        if getattr(options, name):
+            flag = name.replace("_", "-")
+            raise ValueError(f"--{flag} is for tables, and {path} is not named as one. {AS_TABLE}")
+    return False
+
+
 def read_table(path: Path, options: argparse.Namespace) -> tuple[NDArray, list[str] | None]:
     """Give the table's numbers, and its labels if it has any."""
     require("pandas")
@@ -67,10 +82,7 @@ def read_table(path: Path, options: argparse.Namespace) -> tuple[NDArray, list[s
         try:
             return _read(file, options)
         except UnicodeError as error:
-            raise ValueError(
-                f"{path} is not {options.encoding} text ({getattr(error, 'reason', error)}). Pass "
-                "its encoding, such as --encoding cp1252 or --encoding utf-16."
-            ) from error
+            raise wrong_encoding(path, options.encoding, error) from error
         except (ValueError, csv.Error) as error:
             raise ValueError(f"{path}: {error}") from error
 
@@ -100,13 +112,14 @@ def _read(file: IO[str], options: argparse.Namespace) -> tuple[NDArray, list[str
         raise ValueError(
             "there are no numbers in it. If its cells are not split, pass --delimiter."
         )
-    rows = np.column_stack([_numbers(frame[n], decimal, _title(layout, n)) for n in numeric])
-    labels = None if label is None else frame[label].fillna("").str.strip().tolist()
+    rows = np.column_stack([_numbers(frame[n], decimal, _title(layout, n), label) for n in numeric])
+    labels = None if label is None else [clean(cell) for cell in frame[label].fillna("")]
     if options.skip_footer is None and _ends_in_totals(rows, labels):
         raise ValueError(
             f"row {frame.index[-1]} looks like totals. Pass --skip-footer 1 to leave it out, or "
             "--skip-footer 0 to map it."
         )
+    _warn_of_row_numbers(rows, [_title(layout, n) for n in numeric])
     return rows, labels
 
 
@@ -134,7 +147,7 @@ def _choose_columns(layout: Layout, options: argparse.Namespace) -> tuple[int | 
 
 
 def _find_column(layout: Layout, name: str) -> int:
-    found = [column for column, each in enumerate(layout.names) if each == name.strip()]
+    found = [column for column, each in enumerate(layout.names) if each == clean(name)]
     if len(found) > 1:
         raise ValueError(f"{len(found)} columns are named {name!r}. Give one's number, from 1.")
     if found or (name.isdecimal() and 1 <= int(name) <= len(layout.names)):
@@ -175,7 +188,7 @@ def _parse(file: IO[str], layout: Layout, numeric: list[int], decimal: str) -> A
     return frame.dropna(how="all")
 
 
-def _numbers(cells: Any, decimal: str, title: str) -> NDArray[np.float64]:
+def _numbers(cells: Any, decimal: str, title: str, label: int | None) -> NDArray[np.float64]:
     numbers = cells
     if cells.dtype.kind not in "iuf":  # Grouped thousands, or something that is no number.
         texts = cells.fillna("").astype(str).str.strip()
@@ -189,6 +202,8 @@ def _numbers(cells: Any, decimal: str, title: str) -> NDArray[np.float64]:
         ways_out = "--ignore-column, --label-column or --decimal"
         if bad[0] == 0:
             ways_out += f"; if the row is part of the header, --skip-rows {row} --no-header"
+            # Without its name, a column of numbered classes would be mapped.
+            ways_out += "" if label is None else f" --label-column {label + 1}"
         elif n_last <= MAX_FOOTER_ROWS:
             ways_out += f"; if the table ends above it, --skip-footer {n_last}"
         raise ValueError(
@@ -204,6 +219,18 @@ def _ends_in_totals(rows: NDArray, labels: list[str] | None) -> bool:
     is_named_so = labels and TOTAL.fullmatch(labels[-1]) and labels[-1] not in labels[:-1]
     sums = rows[:-1].sum(axis=0)
     return bool(is_named_so or (sums.any() and np.allclose(rows[-1], sums, rtol=1e-3, atol=0)))
+
+
+def _warn_of_row_numbers(rows: NDArray, titles: list[str]) -> None:
+    """An identifier's spread drowns the measurements, but a year or a frame may be meant."""
+    if len(rows) >= MIN_COUNTED_ROWS:
+        for title, column in zip(titles, rows.T, strict=True):
+            if (np.diff(column) == 1).all():
+                warnings.warn(
+                    f"The numbers in {title} count the rows, and will shape the map. To leave "
+                    "them out, pass --ignore-column or --label-column.",
+                    stacklevel=2,
+                )
 
 
 def _delimiter(given: str) -> str:

@@ -56,7 +56,7 @@ def test_a_missing_extra_is_named_before_the_corpus_is_read(refusal, monkeypatch
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "under 200 words"),
+        (b"", "text.txt is empty"),
         (b"a few words\n" * 10, "under 200 words"),
         (b"one two three four five\n" * 100, "Only 5 words"),
         ("café au lait\n".encode("cp1252") * 100, "--encoding 'cp1252'"),
@@ -70,7 +70,7 @@ def test_an_unusable_corpus_is_refused(refusal, content, message):
 
 
 def test_only_the_start_of_a_large_corpus_is_read(capsys):
-    assert read_start(["abc", " ", "def"], limit=6) == ["abc", "def"]
+    assert read_start(["abc", "def"], limit=6) == ["abc", "def"]
     assert not capsys.readouterr().out
     lines = iter(["abc", "defg", "unread"])
     assert read_start(lines, limit=5) == ["abc", "de"]

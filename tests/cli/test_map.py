@@ -75,6 +75,17 @@ def test_labels_that_repeat_are_classes_and_others_are_text(skw2v, labels, class
     assert data["labels"] == (None if classes else labels)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_excels_text_files_are_tables_once_the_delimiter_is_given(skw2v, refusal, encoding):
+    write_table("abcdefghijkl")
+    Path("table.txt").write_text(Path("table.csv").read_text().replace(",", "\t"), encoding)
+    assert r"--delimiter '\t'" in refusal("map", "table.txt", "-o", "tabs.csv")
+    flags = ["--delimiter", r"\t", "--encoding", encoding]
+    assert skw2v("map", "table.txt", "-o", "tabs.csv", *flags, *QUICK).status == 0
+    assert skw2v("map", "table.csv", "-o", "map.csv", *QUICK).status == 0
+    assert read_csv("tabs.csv") == read_csv("map.csv")
+
+
 def test_pictures(skw2v):
     write_table([f"${row}^$" for row in range(20)])
     assert skw2v("map", "table.csv", "-o", "map.PNG", "--n-components", 3, *QUICK).status == 0
@@ -105,6 +116,7 @@ def test_an_unusable_array_is_refused_and_the_old_map_kept(refusal, array, messa
     [
         ("absent.csv -o map.html", "absent.csv: No such file"),
         ("book.xlsx -o map.html", "Save a table as .csv"),
+        ("book.xlsx -o map.html --label-column a", "--label-column is for tables"),
         ("table.csv -o map.jpg", "End it in one of .html, .png"),
         ("table.csv -o ./table.csv", "is the input"),
         ("table.csv -o absent/map.csv", "cannot be written"),

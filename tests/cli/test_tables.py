@@ -2,6 +2,7 @@
 
 import argparse
 import gzip
+import unicodedata
 
 import pytest
 
@@ -42,6 +43,11 @@ SAME = {
     "french thousands": GERMAN.replace("421878", "421\u202f878").replace("-", "−"),
     "title": "Cities,,\n,,\n" + CLEAN,
     "separator hint": "sep=;\n" + GERMAN,
+    "export details": "Exported on 2024-03-01\nby Ana\n\n" + CLEAN,
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "a line of spaces": CLEAN.replace("\nOslo", "\n   \nOslo"),
+    "exponents": CLEAN.replace("12.25", "1.225E+01").replace("1200", "1200.0"),
+    "accents apart": unicodedata.normalize("NFD", CLEAN),
     "empty rows and columns": CLEAN.replace("\n", ",,\n\n") + ",,,,\n",
 }
 
@@ -63,7 +69,9 @@ def test_a_compressed_table(read):
         (BODY, "row 1 holds numbers", "--no-header"),
         ("city,2020,2021\n" + BODY, "row 1 holds numbers", "--header"),
         (f"{HEADER}\n,n,%\n{BODY}", "row 2, column 'people' has 'n'", "--skip-rows 2 --no-header"),
+        ("Date,2024-03-01\n" + CLEAN, "row 2, .* has 'people'", "--skip-rows 2 --no-header"),
         (CLEAN + "Total,1132124,16.25\n", "row 6 looks like totals", "--skip-footer 1"),
+        (CLEAN + "Average,283031,4.06\n", "row 6 looks like totals", "--skip-footer 1"),
         (CLEAN + "Source: census\n", "row 6, column 'people' is empty", "--skip-footer 1"),
     ],
 )
@@ -73,19 +81,35 @@ def test_an_error_names_the_flag_that_cures_it(read, content, message, cure):
     assert read(content, cure) == (NUMBERS, LABELS)
 
 
+def test_the_cure_for_a_row_of_units_keeps_numbered_classes_out_of_the_map(read):
+    table = "size,label\ncm,\n1.5,0\n2.5,1\n"
+    with pytest.raises(ValueError, match="--skip-rows 2 --no-header --label-column 2"):
+        read(table)
+    assert read(table, "--skip-rows 2 --no-header --label-column 2") == ([[1.5], [2.5]], ["0", "1"])
+
+
 @pytest.mark.parametrize("n_whole_rows", [0, 500])
 @pytest.mark.parametrize("last", ["1,234", "1.234"])
-def test_a_fraction_is_never_taken_for_thousands_on_a_guess(read, n_whole_rows, last):
-    table = "a;b\n" + "1;2\n" * n_whole_rows + f"5;{last}\n"
+@pytest.mark.parametrize("sign", ";\t")
+def test_a_fraction_is_never_taken_for_thousands_on_a_guess(read, n_whole_rows, last, sign):
+    table = ("a;b\n" + "1;2\n" * n_whole_rows + f"5;{last}\n").replace(";", sign)
     with pytest.raises(ValueError, match=rf"'{last}' may be a fraction or thousands.*--decimal"):
         read(table)
     fraction, other = (",", ".") if "," in last else (".", ",")
     assert read(table, f"--decimal {fraction}")[0][-1] == [5, 1.234]
     assert read(table, f"--decimal {other}")[0][-1] == [5, 1234]
-    assert read(table + f"7;0{fraction}5\n")[0][-2:] == [[5, 1.234], [7, 0.5]]
+    assert read(table + f"7{sign}0{fraction}5\n")[0][-2:] == [[5, 1.234], [7, 0.5]]
 
 
-@pytest.mark.parametrize("cell", ["", "NaN", "inf", "n/a", "#DIV/0!", "12%", "$12", "(12)", "1,2"])
+def test_between_commas_a_point_is_doubted_only_among_whole_numbers(read):
+    assert read("a,b\n1,1.234\n2,5.670\n")[0] == [[1, 1.234], [2, 5.67]]
+    with pytest.raises(ValueError, match=r"'1\.234' may be a fraction or thousands"):
+        read("a,b\n1,1.234\n2,567\n")
+
+
+@pytest.mark.parametrize(
+    "cell", ["", "NaN", "inf", "n/a", "#DIV/0!", "12%", "$12", "(12)", "12-", "１２", "1,2"]
+)
 def test_a_cell_that_is_no_number_is_named(read, cell):
     with pytest.raises(ValueError, match=r"table\.csv: row 3, column 'growth' (has|is empty)"):
         read(CLEAN.replace("12.25", f'"{cell}"'))
@@ -107,6 +131,13 @@ def test_the_label_column_is_found_or_chosen(read):
 def test_saved_row_numbers_are_not_mapped(read):
     with pytest.warns(UserWarning, match="Column 1 has no name"):
         assert read(",a,b\n0,5,6\n1,7,8\n") == ([[5, 6], [7, 8]], None)
+
+
+def test_an_identifier_is_mapped_with_a_warning(read):
+    table = "Id,size\n" + "".join(f"{row},{row % 3}\n" for row in range(1, 11))
+    with pytest.warns(UserWarning, match="column 'Id' count the rows.*--ignore-column") as caught:
+        assert read(table)[0][-1] == [10, 1]
+    assert len(caught) == 1
 
 
 @pytest.mark.parametrize(

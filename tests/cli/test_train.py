@@ -36,6 +36,33 @@ def test_how_text_is_cut(skw2v, corpus, flags, word):
     assert word in WordVectors.load("v.skw2v")
 
 
+@pytest.mark.parametrize("flags", [[], ["--pretokenized"]])
+def test_text_as_editors_save_it_gives_the_same_vectors(skw2v, corpus, flags):
+    def vectors(text):
+        corpus.write_bytes(text.encode())
+        assert skw2v("train", corpus, "-o", "v.bin", "--vector-size", 8, *flags).status == 0
+        return Path("v.bin").read_bytes()
+
+    clean = corpus.read_text()
+    expected = vectors(clean)
+    for line_end in ["\r\n", "\r", " \n", "\n\n", "\n  \n"]:
+        assert vectors("\ufeff" + clean.replace("\n", line_end) + line_end) == expected
+    assert vectors(clean.replace(" ", "\xa0")) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [(b"", " is empty."), ("café".encode("cp1252"), "Pass its encoding")]
+)
+def test_unreadable_text_is_refused_alike_from_a_file_and_a_pipe(refusal, corpus, content, message):
+    corpus.write_bytes(content)
+    reader, writer = os.pipe()
+    os.write(writer, content)
+    os.close(writer)
+    for source in [corpus, f"/dev/fd/{reader}"]:
+        assert message in refusal("train", source, "-o", "v.bin")
+    os.close(reader)
+
+
 def test_a_pipe_gives_the_files_vectors(skw2v, corpus):
     reader, writer = os.pipe()
     os.write(writer, corpus.read_bytes())
