@@ -18,7 +18,10 @@ def save_picture(
     figure = require("matplotlib.figure").Figure((side, 0.85 * side), layout="constrained")
     ax = figure.add_subplot(projection="3d" if display.embedding.shape[1] == 3 else None)
     ax.margins(0.04)
-    dots = {"s": 8} if 0 < n_labels <= MAX_LABELS else {}
+    dots = {"s": 8} if 0 < n_labels <= 5 * MAX_LABELS else {}
     display.plot(ax, max_labels=max_labels, font_size=8.5, legend=legend, **dots)
     ax.set_title(title, parse_math=False)
+    # Saving a figure that still has a layout engine draws it twice, and labels are slow to place.
+    figure.get_layout_engine().execute(figure)
+    figure.set_layout_engine(None)
     figure.savefig(file, format=kind, dpi=130)

@@ -56,7 +56,13 @@ def draw_points(
     # A map's coordinates mean nothing, but its distances do.
     if n_dimensions == 3:
         ax.set(xticklabels=[], yticklabels=[], zticklabels=[])
-        ax.tick_params(color="none", grid_color="0.87")
+        ax.tick_params(color="none")
+        ax.grid(False)
+        ax.margins(0)
+        ax.set_box_aspect(None, zoom=1.1)
+        for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
+            axis.line.set_color("0.8")
+            axis.pane.set_edgecolor("0.6")
     else:
         ax.set(xticks=[], yticks=[])
         ax.spines[:].set_color("0.8")

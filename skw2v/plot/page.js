@@ -62,7 +62,9 @@ function traces() {
     );
   }
   if (classes) return [trace(allRows, { color: classes.codes.map((code) => classes.colors[code]) })];
-  if (!values) return [trace(allRows, { color: map.plainColor })];
+  // Dots that say nothing by their colour give way to the labels that lie on them.
+  const opacity = map.labels && !zs && xs.length > MAX_LABELS ? 0.3 : 0.8;
+  if (!values) return [trace(allRows, { color: map.plainColor, opacity })];
   const known = allRows.filter((row) => values[row] !== null);
   const missing = allRows.filter((row) => values[row] === null);
   const scale = {
