@@ -68,7 +68,9 @@ def test_book(run):
 
 def test_book_on_alice(run, data_folder):
     out = run("book.py", data_folder / "text" / "alice.txt")
-    np.testing.assert_allclose(decimals(out), [19.8, 76.4], atol=5)
+    counted, learned = decimals(out)
+    assert counted == pytest.approx(19.8, abs=1.5)
+    assert learned == pytest.approx(76.4, abs=10)  # Its standard deviation over seeds is 4.
 
 
 def test_four_methods(run):
