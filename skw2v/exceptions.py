@@ -4,4 +4,4 @@ __all__ = ["CollapsedEmbeddingWarning"]
 
 
 class CollapsedEmbeddingWarning(UserWarning):
-    """A fit's word vectors all point one way, so cosines between them say little."""
+    """A fit's word vectors all point one way, or were hardly trained, so cosines say little."""

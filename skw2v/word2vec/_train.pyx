@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uintptr_t
 
 from skw2v._runtime.simd cimport LANES
 from skw2v._runtime.tasks cimport claim
-from skw2v.word2vec.blocks cimport TILE
+from skw2v.word2vec.blocks cimport GROUP, TILE
 from skw2v.word2vec.cbow cimport cbow_in_batches, cbow_in_order
 from skw2v.word2vec.model cimport (
     COUNTER_GAP, HIERARCHICAL, MAX_PARTS, NEGATIVE, SOFTMAX, Alias, Model, Pair, Round, Scratch,
@@ -39,7 +39,7 @@ cdef class RoundTrainer:
     cdef object tokens, counters, losses, pair_counts
 
     def __init__(self, plan, float[:, ::1] inputs, float[:, ::1] outputs, int n_threads):
-        assert plan.n_parts <= MAX_PARTS
+        assert plan.n_parts <= MAX_PARTS and 1 <= plan.group_size <= GROUP
         assert inputs.shape[1] == outputs.shape[1] == round_up(plan.vector_size, 16)
         self.arrays = [inputs, outputs]
         self.is_cbow = plan.architecture == "cbow"
@@ -68,7 +68,7 @@ cdef class RoundTrainer:
         model.objective = SOFTMAX
         if plan.noise is not None:
             model.objective = NEGATIVE
-            model.n_negatives = plan.negative
+            model.n_negatives, model.group_size = plan.negative, plan.group_size
             model.noise = <Alias*>self.hold(plan.noise.cells, np.uint32)
             model.noise_bounds = <int32_t*>self.hold(plan.noise.bounds, np.int32)
             model.noise_weights = <float*>self.hold(plan.noise.weights, np.float32)

@@ -1,6 +1,6 @@
 # Training on a block: pairs whose targets all lie in one output part.
 #
-# With negative sampling, GROUP pairs share their negatives. The update is then three small matrix
+# With negative sampling, up to GROUP pairs share their negatives. The update is then three small matrix
 # products, and each negative's row is loaded once for the whole group.
 
 from libc.stdint cimport int32_t, uint64_t
@@ -56,7 +56,7 @@ cdef inline void move_on(
     if cursor.first_negative >= model.n_negatives:
         cursor.first_negative = 0
         cursor.index += 1
-    if cursor.index * GROUP < n_pairs:
+    if cursor.index * model.group_size < n_pairs:
         draw_tile(cursor, model, step, part)
 
 
@@ -65,8 +65,8 @@ cdef inline void fill_group(
     const Step* step, const Pair* pairs, Py_ssize_t n_pairs,
 ) noexcept nogil:
     """Point `group` at the rows that `cursor` names."""
-    cdef Py_ssize_t size = n_pairs - cursor.index * GROUP, i, k
-    pairs += cursor.index * GROUP
+    cdef Py_ssize_t size = min(model.group_size, n_pairs - cursor.index * model.group_size), i, k
+    pairs += cursor.index * model.group_size
     for i in range(GROUP):
         if i < size:
             group.target_words[i] = pairs[i].target
@@ -81,7 +81,7 @@ cdef inline void fill_group(
             group.negatives[k] = model.outputs + cursor.negatives[k] * model.stride
         else:
             group.negatives[k] = scratch.blank
-    group.size = max(0, min(<Py_ssize_t>GROUP, size))
+    group.size = max(0, size)
     group.trains_targets = cursor.first_negative == 0
 
 
@@ -237,7 +237,7 @@ cdef inline double update_block(
     cursor.index = cursor.first_negative = cursor.n_drawn = 0
     draw_tile(&cursor, model, step, part)
     fill_group(group, &cursor, model, scratch, step, pairs, n_pairs)
-    while cursor.index * GROUP < n_pairs:
+    while cursor.index * model.group_size < n_pairs:
         move_on(&cursor, model, step, part, n_pairs)
         fill_group(coming, &cursor, model, scratch, step, pairs, n_pairs)
         score_group(group, coming, model.width, sums)

@@ -20,7 +20,7 @@ from skw2v.text.tokenizer import StopWords, TokenizerFunction
 from skw2v.text.vocabulary import Vocabulary, check_trainable, choose_vocabulary
 from skw2v.vectors import WordVectors
 from skw2v.word2vec import defaults
-from skw2v.word2vec.collapse import COLLAPSED_COSINE, mean_cosine
+from skw2v.word2vec.collapse import diagnose
 from skw2v.word2vec.huffman import build_tree
 from skw2v.word2vec.plan import Method, make_plan
 from skw2v.word2vec.prediction import context_probabilities
@@ -191,11 +191,12 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
     @with_callbacks
     def _fit(self, corpus: EncodedCorpus, team: Team, X: Any, y: Any) -> None:
         vocabulary = self._start(corpus)
-        epochs = int(_chosen(self.epochs, defaults.auto_epochs(int(vocabulary.counts.sum()))))
-        automatic = defaults.auto_learning_rate(self.architecture, self.objective)
+        n_tokens, n_words = int(vocabulary.counts.sum()), len(vocabulary.words)
+        epochs = int(_chosen(self.epochs, defaults.auto_epochs(n_tokens, n_words)))
+        automatic = defaults.auto_learning_rate(self.architecture, self.objective, n_tokens)
         rate = _chosen(self.learning_rate, automatic)
         schedule = Schedule(epochs, rate, min(rate, float(self.min_learning_rate)))
-        callbacks = FitCallbacks(self, X, y, "epoch", epochs)
+        callbacks = FitCallbacks(self, X, _labels(y, corpus), "epoch", epochs)
         self._train(corpus, vocabulary, schedule, team, callbacks)
         self._check_outcome()
         callbacks.end_fit()
@@ -223,10 +224,12 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         if resume:
             self._check_resumable()
         earlier = TokenTable(*self._tokens) if resume else None
-        rate = _chosen(self.learning_rate, defaults.auto_constant_rate(self.architecture, self.objective))
+        rate = _chosen(
+            self.learning_rate, defaults.auto_constant_rate(self.architecture, self.objective)
+        )
         with self._encode(X, fitting=True, earlier=earlier) as corpus, Team(self.n_jobs) as team:
             vocabulary = self._resume(corpus) if resume else self._start(corpus)
-            callbacks = FitCallbacks(self, X, y, "epoch", 1)
+            callbacks = FitCallbacks(self, X, _labels(y, corpus), "epoch", 1)
             self._train(corpus, vocabulary, Schedule(1, rate, rate), team, callbacks)
         callbacks.end_fit()
         return self
@@ -375,11 +378,10 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
                 f"Thinning at sample={self.sample_} left no pair of words to train on. "
                 "Set sample=0, or add documents."
             )
-        cosine = mean_cosine(self.word_vectors_.vectors)
-        if cosine > COLLAPSED_COSINE:
+        if fault := diagnose(self.word_vectors_.vectors):
             warnings.warn(
-                f"The word vectors nearly all point one way (mean cosine {cosine:.3f}), so their "
-                f"similarities say little. Raise epochs (now {self.epochs_}) or learning_rate "
+                f"The word vectors {fault}, so their similarities say little. "
+                f"Raise epochs (now {self.epochs_}) or learning_rate "
                 f"(now {self.learning_rate_:.3g}), lower the thinning with a larger sample or "
                 f"sample=0 (now {self.sample_:.3g}), or add documents.",
                 CollapsedEmbeddingWarning,
@@ -389,3 +391,8 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
 
 def _chosen(value: Any, automatic: float) -> float:
     return automatic if isinstance(value, str) else float(value)
+
+
+def _labels(y: Any, corpus: EncodedCorpus) -> Any:
+    """ScoringMonitor scores only if there is a y, so mark the documents as unlabelled."""
+    return np.broadcast_to(-1, corpus.n_documents) if y is None else y

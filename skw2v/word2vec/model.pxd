@@ -35,6 +35,7 @@ cdef struct Model:
     const uint8_t* output_part
     # Negative sampling: part p draws from noise[noise_bounds[p]:noise_bounds[p + 1]].
     int32_t n_negatives
+    Py_ssize_t group_size  # pairs that share their negatives
     const Alias* noise
     const int32_t* noise_bounds
     const float* noise_weights

@@ -19,9 +19,13 @@ MAX_ROUND = 1 << 17
 #: Multiply-adds in a round, so that Ctrl-C is answered in a fraction of a second.
 ROUND_WORK = 3_000_000_000
 MAX_BATCH, MIN_BATCH = 1024, 128
-#: In a CBOW batch, the commonest word gets all its corrections at once. Their number, times the
-#: step, stays under this.
-STALE_STEP = 4.0
+#: In a CBOW batch, a word gets all its corrections at once. Their number, times the step, stays
+#: under these: for the commonest word, and on average over the batch's tokens.
+STALE_STEP, MEAN_STALE_STEP = 2.0, 0.2
+#: Pairs that share their negatives. A negative gets all their corrections at once, so their
+#: number, times the step, stays under the bound below.
+MAX_GROUP = 16
+SHARED_STEP = {"skipgram": 1.0, "cbow": 2.5}
 #: Each stretch of a CBOW batch keeps a sum for every token in its reach. Past this, those sums
 #: would outweigh the batch.
 MAX_BATCH_REACH = 256
@@ -54,6 +58,7 @@ class Plan:
     n_parts: int
     round_size: int
     batch_size: int
+    group_size: int
     input_part: NDArray[np.uint8]
     output_part: NDArray[np.uint8]
     noise: Noise | None
@@ -79,7 +84,7 @@ def make_plan(
     rows_per_centre = 2 * reach + most_rows * (1 if method.architecture == "cbow" else 2 * reach)
     affordable = ROUND_WORK // (3 * rows_per_centre * max(32, int(method.vector_size)))
     round_size = max(1, min(MAX_ROUND, affordable, longest_document + int(masses.sum())))
-    batch_size = int(min(MAX_BATCH, STALE_STEP * masses.sum() / (masses.max() * learning_rate)))
+    batch_size = _choose_batch(method, masses, learning_rate)
     shares = noise_shares(counts, method.negative_exponent)
     input_part = _choose_parts(method, masses, shares, reach, round_size, batch_size)
     n_parts = int(input_part.max()) + 1
@@ -98,12 +103,22 @@ def make_plan(
         n_parts=n_parts,
         round_size=round_size,
         batch_size=batch_size,
+        group_size=int(max(1, min(MAX_GROUP, SHARED_STEP[method.architecture] / learning_rate))),
         input_part=input_part,
         output_part=output_part,
         noise=build_noise(shares, masses, output_part) if method.objective == "negative" else None,
         paths=paths,
         top_depths=top_depths,
     )
+
+
+def _choose_batch(method: Method, masses: NDArray[np.float64], learning_rate: float) -> int:
+    """Give the most windows that CBOW can train on the same input rows and stay stable."""
+    shares = masses / masses.sum()
+    bearable = min(STALE_STEP / float(shares.max()), MEAN_STALE_STEP / float(np.sum(shares**2)))
+    if method.objective == "negative":  # Each further negative steepens the loss.
+        bearable /= max(1, (int(method.negative) + 1) / 6) ** 0.5
+    return int(min(MAX_BATCH, bearable / learning_rate))
 
 
 def _choose_parts(

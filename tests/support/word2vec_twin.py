@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, log_expit, log_softmax
 
 MASK = 2**64 - 1
-GROUP, TILE, TREE_GROUP, MAX_REDRAWS = 16, 5, 4, 64
+TILE, TREE_GROUP, MAX_REDRAWS = 5, 4, 64
 
 
 def draw(key, position):
@@ -156,7 +156,7 @@ class Twin:
             return self.update_paths(vectors, pairs, rate, self.outputs, in_top=False)
         noise = self.plan.noise
         words = (draw_noise(noise, part, draw(key, i)) for i in count())
-        for group in pieces(pairs, GROUP):
+        for group in pieces(pairs, self.plan.group_size):
             negatives = [next(words) for _ in range(self.plan.negative)]
             for i, tile in enumerate(pieces(negatives, TILE)):
                 self.update_group(vectors, group, tile, i == 0, rate, noise.weights[part])

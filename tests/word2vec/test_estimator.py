@@ -9,8 +9,8 @@ from word2vec_cases import ALL, bits, each_arrangement, each_practical, topic_co
 from skw2v import Word2VecTransformer
 from skw2v.exceptions import CollapsedEmbeddingWarning
 from skw2v.metrics import separation_auc
-from skw2v.word2vec import trainer
 from skw2v.word2vec import plan as planning
+from skw2v.word2vec import trainer
 
 LARGE, SMALL = topic_corpus(), topic_corpus(100, 40)
 may_collapse = pytest.mark.filterwarnings("ignore::skw2v.exceptions.CollapsedEmbeddingWarning")
@@ -32,7 +32,8 @@ def test_threaded_training_learns_as_much_as_pair_by_pair(arrangement, plans, mo
     serial = make(**arrangement, epochs=8).fit(LARGE)
     assert [plan.n_parts > 1 for plan in plans] == [True, False]
     assert threaded.n_pairs_ == serial.n_pairs_
-    assert threaded.loss_curve_[-1] == pytest.approx(serial.loss_curve_[-1], rel=0.02)
+    # A shared negative that is the pair's own target is skipped, which lowers the loss a little.
+    assert threaded.loss_curve_[-1] == pytest.approx(serial.loss_curve_[-1], rel=0.04)
     vectors = threaded.word_vectors_
     assert separation_auc(vectors.vectors, np.array(vectors.words) % 4) > 0.98
 
@@ -88,7 +89,11 @@ class TestWindows:
 
     @each_practical
     def test_a_very_long_document_is_trained_whole_and_in_parts(self, arrangement, plans):
-        n = 5_000_000 if arrangement == {"architecture": "cbow", "objective": "negative"} else 300_000
+        n = (
+            5_000_000
+            if arrangement == {"architecture": "cbow", "objective": "negative"}
+            else 300_000
+        )
         document = np.random.default_rng(0).integers(2000, size=(1, n))
         n_pairs = count_pairs(document, **arrangement, vector_size=4, window=2)
         assert n_pairs == (n if arrangement["architecture"] == "cbow" else 4 * n - 6)
@@ -125,7 +130,8 @@ def test_one_word_dominates(arrangement, share):
     documents[np.random.default_rng(0).random(documents.shape) < share] = 0
     model = make(**arrangement, sample=0, epochs=4).fit(documents)
     assert np.abs(model.word_vectors_.vectors).max() < 10
-    assert model.loss_curve_[-1] < model.loss_curve_[0]
+    untrained = make(**arrangement, sample=0, epochs=1, learning_rate=1e-30).fit(documents)
+    assert model.loss_curve_[-1] < untrained.loss_curve_[0]
 
 
 @each_arrangement
@@ -139,7 +145,20 @@ def test_two_distinct_words(arrangement, document):
 
 def test_too_little_training_warns():
     with pytest.warns(CollapsedEmbeddingWarning, match=r"Raise epochs \(now 1\)"):
-        make(epochs=1, learning_rate=0.02, vector_size=100).fit(LARGE)
+        make(epochs=1, learning_rate=0.025, sample=0, vector_size=100).fit(SMALL)
+
+
+@each_arrangement
+def test_vectors_that_never_left_their_start_warn(arrangement):
+    with pytest.warns(CollapsedEmbeddingWarning, match=r"random start.*learning_rate \(now 1e-05"):
+        make(**arrangement, learning_rate=1e-5).fit(SMALL)
+
+
+@pytest.mark.parametrize("width", [1, 2, 5, 300])
+def test_a_healthy_fit_is_silent_at_any_width(width):
+    documents = topic_corpus(100, 40, n_topics=2)
+    model = make(vector_size=width, objective="hierarchical").fit(documents)  # A warning raises.
+    assert model.word_vectors_.similarity(0, 2) > model.word_vectors_.similarity(0, 1)
 
 
 def test_thinning_that_leaves_no_pair_is_refused():
@@ -200,4 +219,6 @@ def test_any_small_fit_is_finite_or_refused_by_name(documents, arrangement, sett
         outcome = "finite" if np.isfinite(model.fit_transform(documents)).all() else "NaN"
     except ValueError as error:
         outcome = str(error)
-    assert re.match("finite|X has no|The vocabulary|No word has|Thinning|Training diverged", outcome)
+    assert re.match(
+        "finite|X has no|The vocabulary|No word has|Thinning|Training diverged", outcome
+    )

@@ -147,3 +147,10 @@ def test_the_published_loss_of_one_pair():
     kernel.load(Round(np.int32([7, 2]), 0, 1, 0, 0, 1), *KEYS, 0.05, 0.05)
     kernel.work()
     assert kernel.totals() == (pytest.approx(1.641301, abs=2e-6), 1)
+
+
+@pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
+@pytest.mark.parametrize("group_size", [1, 5, 10])
+def test_smaller_groups_match_the_twin(architecture, group_size):
+    plan = plan_for(architecture, "negative", 20, 4)
+    assert_matches_twin(dataclasses.replace(plan, group_size=group_size), 200)
