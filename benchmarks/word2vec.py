@@ -1,0 +1,113 @@
+"""Word2VecTransformer's whole fit beside gensim's, with the quality of both."""
+
+import tempfile
+from pathlib import Path
+
+from harness import THREADS, make_parser, print_header, print_row, timed
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_limits
+from word2vec_data import CORPORA, labelled_texts
+
+from skw2v import DocumentPooler, Word2VecTransformer, WordVectors
+
+ARRANGEMENTS = ["skipgram-negative", "cbow-negative", "cbow-hierarchical", "skipgram-hierarchical"]
+SETTINGS = {"window": 5, "sample": 1e-3, "epochs": 5, "min_count": 5}
+
+
+def make_ours(arrangement, width=100, n_jobs=THREADS):
+    architecture, objective = arrangement.split("-")
+    return Word2VecTransformer(
+        width,
+        architecture=architecture,
+        objective=objective,
+        n_jobs=n_jobs,
+        random_state=0,
+        **SETTINGS,
+    )
+
+
+def fit_ours(arrangement, width, documents):
+    return make_ours(arrangement, width).fit(documents).word_vectors_
+
+
+def fit_gensim(arrangement, width, **source):
+    from gensim.models import Word2Vec
+
+    tree = arrangement.endswith("hierarchical")
+    return Word2Vec(
+        **source,
+        **SETTINGS,
+        vector_size=width,
+        sg=int(arrangement.startswith("skipgram")),
+        hs=int(tree),
+        negative=0 if tree else 5,
+        workers=THREADS,
+    ).wv
+
+
+def from_gensim(keyed):
+    return WordVectors(keyed.index_to_key, keyed.vectors)
+
+
+def speed(options):
+    corpus = CORPORA[options.corpus]()
+    documents = corpus.documents[: 10_000 if options.quick else None]
+    print(f"{options.corpus}: {sum(map(len, documents)):,} tokens, width {options.width}")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "corpus.txt")
+        path.write_text("".join(" ".join(tokens) + "\n" for tokens in documents), encoding="utf-8")
+        sources = {"lists": {"sentences": documents}, "corpus_file": {"corpus_file": str(path)}}
+        for number, arrangement in enumerate(options.arrangements):
+            vectors, ours = timed(fit_ours, arrangement, options.width, documents)
+            scores = corpus.score(vectors)
+            if number == 0:
+                print_header("arrangement", "trainer", "seconds", "÷ skw2v's", *scores)
+            print_row(arrangement, "skw2v", f"{ours:.1f}", "", *figures(scores))
+            for mode in [] if options.no_peers else options.modes:
+                keyed, theirs = timed(fit_gensim, arrangement, options.width, **sources[mode])
+                scores = figures(corpus.score(from_gensim(keyed)))
+                print_row("", f"gensim, {mode}", f"{theirs:.1f}", f"{theirs / ours:.1f}×", *scores)
+
+
+def figures(scores):
+    return [f"{score:.3f}" for score in scores.values()]
+
+
+def defaults(options):
+    """Test accuracy of the default pipeline, as the range over seeds."""
+    seeds = range(1 if options.quick else 3)
+    print_header("data", "skw2v", "gensim's defaults")
+    for name in ("ag_news", "r8", "sms_spam"):
+        texts, labels = labelled_texts(name)
+        split = train_test_split(texts, labels, stratify=labels, random_state=0)
+        ours = [accuracy(Word2VecTransformer(random_state=seed), *split) for seed in seeds]
+        theirs = "" if options.no_peers else f"{accuracy(gensim_pooler(split[0]), *split):.3f}"
+        print_row(name, f"{min(ours):.3f}–{max(ours):.3f}", theirs)
+
+
+def gensim_pooler(texts):
+    from gensim.models import Word2Vec
+    from gensim.utils import simple_preprocess
+
+    keyed = Word2Vec([simple_preprocess(text) for text in texts], workers=THREADS).wv
+    return DocumentPooler(from_gensim(keyed), tokenizer=simple_preprocess)
+
+
+def accuracy(embedder, train, test, train_labels, test_labels):
+    model = make_pipeline(embedder, LogisticRegression(max_iter=1000))
+    with threadpool_limits(1):  # These products are too small to share out.
+        return model.fit(train, train_labels).score(test, test_labels)
+
+
+if __name__ == "__main__":
+    jobs = {"speed": speed, "defaults": defaults}
+    parser = make_parser(__doc__, jobs)
+    parser.add_argument("--corpus", choices=CORPORA, default="wikipedia")
+    parser.add_argument("--width", type=int, default=100)
+    parser.add_argument("--arrangements", nargs="+", choices=ARRANGEMENTS, default=ARRANGEMENTS)
+    modes = ["lists", "corpus_file"]
+    parser.add_argument("--modes", nargs="+", choices=modes, default=modes, help="gensim's inputs")
+    options = parser.parse_args()
+    jobs[options.job](options)

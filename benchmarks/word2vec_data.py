@@ -1,0 +1,96 @@
+"""The corpora of the word2vec benchmarks, each with a way to score vectors trained on it."""
+
+import gzip
+import json
+import lzma
+import sys
+from collections.abc import Callable
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from harness import data_folder
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
+
+from skw2v import DocumentPooler
+from skw2v.metrics import separation_auc
+
+PAIR_FILES = {"WordSim": "wordsim353.tsv", "SimLex": "simlex999.txt", "MEN": "men3000.tsv"}
+
+
+class Corpus(NamedTuple):
+    documents: list[list[str]]
+    score: Callable  # from WordVectors to a mapping of names to scores
+
+
+def word_scores(vectors):
+    folder = data_folder() / "words"
+    analogies = vectors.evaluate_analogies(folder / "questions-words.txt", restrict_vocab=30_000)
+    scores = {
+        name: vectors.evaluate_pairs(folder / file).score for name, file in PAIR_FILES.items()
+    }
+    scores = {"analogies": analogies.score, **scores}
+    return scores | {"mean": np.mean(list(scores.values()))}
+
+
+def wikipedia_lines(start=0, stop=None):
+    with lzma.open(data_folder() / "text" / "enwiki17m.txt.xz", "rt", encoding="utf-8") as file:
+        return list(islice(file, start, stop))
+
+
+def wikipedia(start=0, stop=None):
+    lines = wikipedia_lines(start, stop)
+    return Corpus([list(map(sys.intern, line.split())) for line in lines], word_scores)
+
+
+def labelled_texts(name):
+    path = data_folder() / "documents" / f"{name}.jsonl.gz"
+    with gzip.open(path, "rt", encoding="utf-8") as file:
+        records = [json.loads(line) for line in file]
+    return [record["text"] for record in records], [record["label"] for record in records]
+
+
+def news():
+    """Two sets of news and one of messages, scored by how well pooled rows classify the first."""
+    analyze = CountVectorizer().build_analyzer()
+    sets = [labelled_texts(name) for name in ("ag_news", "r8", "sms_spam")]
+    documents = [analyze(text) for texts, _ in sets for text in texts]
+    labels = sets[0][1]
+
+    def score(vectors):
+        rows = normalize(DocumentPooler(vectors).fit_transform(documents[: len(labels)]))
+        with threadpool_limits(1):
+            folds = cross_val_score(LogisticRegression(C=10, max_iter=1000), rows, labels, cv=3)
+        return {"accuracy": folds.mean()}
+
+    return Corpus(documents, score)
+
+
+def walks(n_nodes=20_000, n_groups=50, degree=10, n_walks=50_000, length=40):
+    """Random walks on a graph in which half of each node's edges stay within its group."""
+    rng = np.random.default_rng(0)
+    edges = rng.integers(n_nodes, size=(n_nodes, degree))
+    inside = edges[:, : degree // 2]
+    inside += np.arange(n_nodes)[:, None] % n_groups - inside % n_groups
+    steps = [rng.integers(n_nodes, size=n_walks)]
+    while len(steps) < length:
+        steps.append(edges[steps[-1], rng.integers(degree, size=n_walks)])
+    names = np.array([str(node) for node in range(n_nodes)], object)
+
+    def score(vectors):
+        groups = np.array(vectors.words[:3000], int) % n_groups
+        return {"group AUC": separation_auc(vectors.vectors[:3000], groups)}
+
+    return Corpus(names[np.transpose(steps)].tolist(), score)
+
+
+CORPORA = {
+    "wikipedia": wikipedia,
+    "wikipedia-end": lambda: wikipedia(start=190_000),
+    "news": news,
+    "walks": walks,
+}
