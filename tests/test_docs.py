@@ -1,0 +1,55 @@
+"""The code in the manual, the README and the docstrings runs."""
+
+import doctest
+import importlib
+import re
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^(<!-- not run -->\s*)?```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+MODULES = [
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+    for path in sorted((ROOT / "skw2v").rglob("*.py"))
+    if re.search("^ *>>> ", path.read_text(encoding="utf-8"), re.MULTILINE)
+]
+# Some examples show a collapsed fit on purpose.
+pytestmark = pytest.mark.filterwarnings("ignore::skw2v.exceptions.CollapsedEmbeddingWarning")
+
+
+@pytest.fixture(autouse=True)
+def _empty_folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    plt.switch_backend("agg")
+    yield
+    plt.close("all")
+
+
+def code_of(page):
+    """The page's Python, with every other line blank, so that a traceback points into the page."""
+    text, code = page.read_text(encoding="utf-8"), ""
+    for block in BLOCK.finditer(text):
+        if not block[1]:
+            code += "\n" * (text.count("\n", 0, block.start(2)) - code.count("\n")) + block[2]
+    return code
+
+
+@pytest.mark.parametrize("page", list(filter(code_of, PAGES)), ids=lambda page: page.name)
+def test_a_pages_code_runs(page):
+    exec(compile(code_of(page), page, "exec"), {"__name__": "__main__"})
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_a_modules_examples_give_what_they_show(name):
+    outcome = doctest.testmod(importlib.import_module(name), optionflags=doctest.ELLIPSIS)
+    assert outcome.attempted
+    assert not outcome.failed
+
+
+def test_the_readme_links_every_page():
+    linked = set(re.findall(r"\]\((docs/[^)#]+)", PAGES[0].read_text(encoding="utf-8")))
+    assert {link for link in linked if not (ROOT / link).exists()} == set()
+    assert {f"docs/{page.name}" for page in PAGES[1:]} - linked <= {"docs/index.md"}
