@@ -143,7 +143,8 @@ class TextTransformer(TransformerMixin, BaseEstimator):
         if self.pooling == "sif":
             pooling = learn_sif(corpus, rows, vectors, team)
         elif self.pooling == "idf":
-            document_counts, n_documents = corpus.document_counts(), corpus.n_documents
+            document_counts = corpus.document_counts()
+            n_documents = corpus.n_documents - corpus.n_empty_documents
             if resume:
                 document_counts[: len(self._document_counts)] += self._document_counts
                 n_documents += self._n_documents

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skw2v._runtime.progress import progress_bar
+from skw2v._runtime.threads import spans
 from skw2v.text import _encode
 from skw2v.text.documents import Token, documents_of
 from skw2v.text.id_store import IdStore
@@ -56,7 +57,7 @@ class EncodedCorpus:
     ----------
     table : TokenTable
     stop_words : frozenset
-    n_documents, longest_document : int
+    n_documents, n_empty_documents, longest_document : int
     """
 
     def __init__(
@@ -64,7 +65,7 @@ class EncodedCorpus:
     ) -> None:
         self._store = IdStore()
         self._batch_bounds = [0]
-        self.n_documents = self.longest_document = 0
+        self.n_documents = self.n_empty_documents = self.longest_document = 0
         self._earlier = earlier or TokenTable.empty()
         try:
             self._read(X, tokenizer, self._earlier, verbose)
@@ -117,6 +118,7 @@ class EncodedCorpus:
             counts = np.pad(counts, (0, max(encoder.n_distinct - len(counts), len(counts) // 4)))
         self.longest_document = max(self.longest_document, _encode.count_ids(ids, counts))
         self.n_documents = encoder.n_documents
+        self.n_empty_documents += int(np.count_nonzero(_marks_empty_document(ids)))
         self._store.append(ids)
         self._batch_bounds.append(self.n_ids)
         return counts
@@ -129,6 +131,22 @@ class EncodedCorpus:
         """Give the whole stream, in stretches of whole documents."""
         for start, stop in pairwise(self._batch_bounds):
             yield self.read(start, stop)
+
+    def chunks(self, size: int) -> Iterator[NDArray[np.int32]]:
+        """Give the stream as it would be without its empty documents, `size` ids at a time."""
+        if not self.n_empty_documents:
+            yield from (self.read(start, stop) for start, stop in spans(self.n_ids, size))
+            return
+        held = np.zeros(0, np.int32)
+        for start, stop in spans(self.n_ids, size):
+            before = min(1, start)
+            ids = self.read(start - before, stop)
+            held = np.concatenate([held, ids[before:][~_marks_empty_document(ids)[before:]]])
+            if len(held) >= size:
+                yield held[:size]
+                held = held[size:]
+        if len(held):
+            yield held
 
     def own_counts(self, ids: NDArray[np.int64]) -> NDArray[np.int64]:
         """Count `ids` in this corpus alone, without the earlier ones."""
@@ -143,3 +161,8 @@ class EncodedCorpus:
         for ids in self.batches():
             _encode.count_documents(ids, counts, seen)
         return counts
+
+
+def _marks_empty_document(ids: NDArray[np.int32]) -> NDArray[np.bool_]:
+    ends = ids == END
+    return np.concatenate([ends[:1], ends[1:] & ends[:-1]])

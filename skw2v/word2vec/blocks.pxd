@@ -1,7 +1,7 @@
 # Training on a block: pairs whose targets all lie in one output part.
 #
-# With negative sampling, up to GROUP pairs share their negatives. The update is then three small matrix
-# products, and each negative's row is loaded once for the whole group.
+# With negative sampling, up to GROUP pairs share their negatives. The update is then three small
+# matrix products, and each negative's row is loaded once for the whole group.
 
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy, memset

@@ -41,10 +41,11 @@ def iterate_rounds(
     """Thin the corpus, and cut it into rounds of at most `size` centres, also within documents."""
     tokens = np.zeros(0, np.int32)
     position = start = 0
-    for first, last in spans(corpus.n_ids, CHUNK):
-        tokens = np.concatenate([tokens, *_thin(corpus.read(first, last), first, key, fates, team)])
+    n_ids = corpus.n_ids - corpus.n_empty_documents
+    for (first, last), ids in zip(spans(n_ids, CHUNK), corpus.chunks(CHUNK), strict=True):
+        tokens = np.concatenate([tokens, *_thin(ids, first, key, fates, team)])
         # The last few tokens wait for the next chunk, which holds the rest of their windows.
-        stop = len(tokens) if last == corpus.n_ids else max(start, len(tokens) - reach)
+        stop = len(tokens) if last == n_ids else max(start, len(tokens) - reach)
         n_rounds = -((start - stop) // size)
         for i in range(n_rounds):
             low, high = (start + (stop - start) * j // n_rounds for j in (i, i + 1))
@@ -55,8 +56,8 @@ def iterate_rounds(
                 low - left,
                 high - left,
                 position + left,
-                begins / corpus.n_ids,
-                ends / corpus.n_ids,
+                begins / n_ids,
+                ends / n_ids,
             )
         done = max(0, stop - reach)
         tokens, position, start = tokens[done:], position + done, stop - done

@@ -29,7 +29,7 @@ def plain_rows(train, test, table, kind):
     if kind == "mean":
         return mean(bags(test), bags(test))
     if kind == "idf":
-        idf = TfidfTransformer().fit(bags(train)).idf_
+        idf = TfidfTransformer().fit(bags(list(filter(len, train)))).idf_
         return mean(bags(test) * idf, bags(test) * idf)
     weights = 1e-3 / (1e-3 + bags(train).sum(axis=0) / bags(train).sum())
     common = np.linalg.svd(mean(bags(train) * weights, bags(train)))[2][0]

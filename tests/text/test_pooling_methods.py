@@ -45,7 +45,8 @@ def plain_pooling(wv, train, test, pooling, normalize=False):
         rows -= np.outer(rows @ common, common)
     else:
         if pooling == "idf":
-            counts *= TfidfVectorizer(analyzer=list, vocabulary=wv.words).fit(train).idf_
+            filled = filter(len, train)
+            counts *= TfidfVectorizer(analyzer=list, vocabulary=wv.words).fit(filled).idf_
         rows = ratio(counts @ wv.vectors, counts.sum(axis=1))
     return ratio(rows, np.linalg.norm(rows, axis=1)) if normalize else rows
 

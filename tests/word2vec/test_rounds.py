@@ -9,10 +9,10 @@ from skw2v.word2vec.rounds import iterate_rounds, token_fates
 
 class Stream:
     def __init__(self, ids):
-        self.ids, self.n_ids = ids, len(ids)
+        self.ids, self.n_ids, self.n_empty_documents = ids, len(ids), 0
 
-    def read(self, start, stop):
-        return self.ids[start:stop]
+    def chunks(self, size):
+        return np.split(self.ids, range(size, self.n_ids, size))
 
 
 @pytest.mark.parametrize(("chunk", "size", "reach"), [(5000, 5000, 3), (97, 20, 3), (7, 1, 30)])

@@ -11,6 +11,7 @@ from word2vec_cases import bits, each_arrangement, each_practical, topic_corpus
 
 from skw2v import Word2VecTransformer
 from skw2v.text import id_store
+from skw2v.word2vec import rounds
 
 DOCUMENTS = topic_corpus()
 
@@ -41,6 +42,19 @@ def test_ids_in_memory_or_on_disk(monkeypatch):
     expected = fit_bits(2)
     monkeypatch.setattr(id_store, "MAX_IDS_IN_MEMORY", 0)
     assert fit_bits(2) == expected
+
+
+@each_practical
+@pytest.mark.parametrize("chunk", [1 << 20, 997])
+def test_empty_documents_change_nothing(arrangement, chunk, monkeypatch):
+    monkeypatch.setattr(rounds, "CHUNK", chunk)
+    gaps = [""] * 1500 + [item for words in DOCUMENTS for item in [words, [], ""][: 1 + words[0]]]
+    clean, spaced = (
+        Word2VecTransformer(20, **arrangement, epochs=3, pooling="idf", random_state=0).fit(X)
+        for X in (DOCUMENTS, [*gaps, ""])
+    )
+    assert bits(spaced) == bits(clean)
+    assert spaced.transform(DOCUMENTS).tobytes() == clean.transform(DOCUMENTS).tobytes()
 
 
 def test_fits_in_several_threads():
