@@ -75,7 +75,7 @@ def compare(options, cases, **settings):
         for library, (Y, seconds) in results.items():
             score = mean_neighbor_preservation(X, Y, metric=settings.get("metric", "euclidean"))
             data, ratio = f"{name}, {X.shape[0]:,} rows", f"{seconds / our_seconds:.0f}×"
-            print_row(data, library, f"{seconds:#.3g} s", ratio, f"{score:.4f}")
+            print_row(data, library, f"{seconds:.2f} s", ratio, f"{score:.4f}")
 
 
 def small(options):

@@ -80,6 +80,8 @@ cdef class Engine:
         s.slot_of = <int32_t*>address(field.slot_of)
         s.columns = <float*>address(field.columns)
         s.cells = <float*>address(field.cells)
+        if s.cells != NULL:
+            clear_cells(s)
         s.grid.nodes, s.grid.room = <float*>address(field.nodes), len(field.nodes)
         s.attraction = <float*>address(field.attraction)
         s.repulsion = <float*>address(field.repulsion)

@@ -11,6 +11,9 @@ from skw2v.sne.schedule import Phase
 
 #: Iterations between two checks of the cost.
 BATCH = 50
+#: A batch that raises the cost by this much has overshot; the tree's noise is far less.
+_SETBACK = 0.1
+_MOST_TRIES = 4
 
 
 class Descent:
@@ -27,19 +30,28 @@ class Descent:
         self.rate = self.batches[0][0].rate
         self.costs: list[float] = []
         self._late_checks = 0
+        self._caution = 1.0  # The share of an automatic step that has proved stable.
 
     def run_batch(self, phase: Phase, n_steps: int) -> None:
-        field, n_left = self.field, n_steps
-        while n_left:
-            n_next = min(n_left, field.steps_per_arrangement)
-            field.advance(n_next, *phase[1:])
-            self._keep_in_range(phase)
+        """Take steps, and measure the cost. If automatic steps raise it, try shorter ones."""
+        field = self.field
+        # With any other exaggeration, the descent is on another cost than the measured one.
+        is_guarded = phase.is_automatic and phase.exaggeration == 1
+        limit, start = math.inf, field.points.copy()
+        if is_guarded:
+            limit = max(0, self.costs[-1] if self.costs else field.measure()) + _SETBACK
+        for tries_left in reversed(range(_MOST_TRIES)):
+            self.rate = self._caution * phase.rate
+            self._advance(phase, n_steps)
+            cost = field.measure()
+            if cost <= limit or not (is_guarded and tries_left):
+                break
+            self._caution /= 4
+            field.points[:], field.velocity[:], field.gains[:] = start, 0, 1
             field.arrange()
-            n_left -= n_next
         self.n_done += n_steps
-        self.rate = phase.rate
         self._late_checks += phase is self._late
-        self.costs.append(field.measure())
+        self.costs.append(cost)
 
     @property
     def has_converged(self) -> bool:
@@ -55,12 +67,21 @@ class Descent:
         # A run that is cut short may end in an overshoot that it would have recovered from.
         margin = 1 if self.n_done >= 4 * BATCH else 100
         if not self.costs[-1] < self.field.collapsed_cost() + margin:
-            raise self._divergence(self.rate)
+            raise self._divergence()
+
+    def _advance(self, phase: Phase, n_steps: int) -> None:
+        longest_step = self._caution * phase.longest_step
+        while n_steps:
+            n_next = min(n_steps, self.field.steps_per_arrangement)
+            self.field.advance(n_next, self.rate, phase.exaggeration, phase.momentum, longest_step)
+            self._keep_in_range(phase)
+            self.field.arrange()
+            n_steps -= n_next
 
     def _keep_in_range(self, phase: Phase) -> None:
         reach = float(np.abs(self.field.points).max())
         if not reach < 1e9:
-            raise self._divergence(phase.rate)
+            raise self._divergence()
         if phase.exaggeration > 1 and 0 < reach < SPREAD / 16:
             # Exaggeration can shrink a map without end. At this size the forces are linear, so
             # enlarging it changes no shape, and saves the late phase from growing it back.
@@ -68,8 +89,8 @@ class Descent:
             self.field.points *= factor
             self.field.velocity *= factor
 
-    def _divergence(self, rate: float) -> ValueError:
+    def _divergence(self) -> ValueError:
         return ValueError(
-            f"The descent diverged at learning_rate={rate:g}. Use learning_rate='auto' or a "
-            "smaller step, or lower the momentum or the exaggeration."
+            f"The descent diverged at learning_rate={self.rate:g}. Use learning_rate='auto' or "
+            "a smaller step, lower the momentum or the exaggeration, or start from a narrower init."
         )

@@ -16,6 +16,10 @@ class Phase(NamedTuple):
     momentum: float
     longest_step: float
 
+    @property
+    def is_automatic(self) -> bool:
+        return self.longest_step < math.inf
+
 
 def plan_phases(
     parameters: dict[str, Any], method: Method, n_rows: int, perplexity: float

@@ -51,6 +51,13 @@ cdef inline float* cell_at(State* s, int level, Py_ssize_t index) noexcept nogil
     return s.cells + BLOCK * (first_block + (index >> 2)) + (index & 3)
 
 
+cdef void clear_cells(State* s) noexcept nogil:
+    """Mark every cell as empty. Those beyond the last slot stay so."""
+    cdef Py_ssize_t block
+    for block in range((<Py_ssize_t>1 << 2 * s.depth) // 3):
+        store_quad(s.cells + BLOCK * block + RADIUS, splat_quad(-1))
+
+
 cdef void load_leaves(
     State* s, const float* charges, Py_ssize_t start, Py_ssize_t stop
 ) noexcept nogil:

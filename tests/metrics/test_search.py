@@ -57,3 +57,15 @@ def test_a_graph_gives_its_stored_entries_only():
     found, distances = GivenDistances(3).nearest(graph, 2, np.array([0, 1]))
     assert distances.tolist() == [[2, 5], [7, np.inf]]
     assert found[np.isfinite(distances)].tolist() == [2, 1, 0]
+
+
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
+def test_the_search_matches_its_twin_at_any_width(instruction_set, form):
+    for width in range(1, 68):
+        X = np.random.default_rng(width).integers(0, 4, (69 - width, width)).astype(np.float32)
+        frame = measure_frame(form(X), "sqeuclidean")
+        rows, k = frame.prepare(form(X)), len(X) // 2
+        squares = cdist(X, X, "sqeuclidean") / frame.scale**2
+        found, distances = exact_search(frame, rows).nearest(rows, k)
+        assert_array_equal(found, np.argsort(squares, axis=1, kind="stable")[:, :k])
+        assert_array_equal(distances, np.sort(squares, axis=1)[:, :k])

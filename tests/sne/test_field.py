@@ -180,3 +180,32 @@ def test_a_point_that_runs_away_stays_within_the_grids_memory(make_field, instru
     field.advance(1, 1, 1, 0, 1)
     assert field.on_grid
     assert np.isfinite(field.densities).all()
+
+
+@pytest.mark.parametrize("method", ["wtsne", "asne"])  # Between them, they set every switch.
+def test_exact_forces_match_their_twin_at_any_width(make_field, instruction_set, method):
+    X, P = problem(20, "exact")
+    for dims in range(1, 68):
+        Y = np.random.default_rng(dims).normal(0, dims**-0.5, (20, dims))
+        cost, gradient = measure(make_field(X, Y, method, "exact"))
+        assert cost == pytest.approx(plain_sne.cost(Y, P, method), rel=1e-4)
+        assert error(gradient, plain_sne.gradient(Y, P, method)) < 1e-3
+
+
+def test_forces_match_their_twin_for_any_number_of_points(make_field, instruction_set, solver):
+    for n in range(16, 68):
+        X, P = problem(n, solver)
+        method, dims = plain_sne.METHODS[n % 4], 1 + n % 3
+        Y = np.random.default_rng(n).normal(size=(n, dims))
+        cost, gradient = measure(make_field(X, Y, method, solver), finely=True)
+        assert cost == pytest.approx(plain_sne.cost(Y, P, method), rel=1e-3)
+        assert error(gradient, plain_sne.gradient(Y, P, method)) < 0.005
+
+
+@pytest.mark.parametrize("dof", [1, 0.3, 1000])
+def test_a_point_at_the_origin_feels_no_empty_cell(make_field, instruction_set, method, dof):
+    X, P = problem(20, "fast")
+    Y = np.random.default_rng(1).normal(size=(20, 2))
+    Y[3] = 0
+    gradient = measure(make_field(X, Y, method, "fast", dof), finely=True)[1]
+    assert error(gradient, plain_sne.gradient(Y, P, method, dof)) < 0.005

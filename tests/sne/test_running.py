@@ -154,3 +154,17 @@ def test_the_monitor_follows_a_pipelines_last_step():
     scores = [entry["mnp"] for entry in monitor.get_logs().data if "mnp" in entry]
     assert len(scores) == 5
     assert min(scores) < max(scores)
+
+
+def test_a_failing_callback_leaves_the_earlier_fit_whole(method, solver):
+    class Failing(Recorder):
+        def on_fit_task_end(self, estimator, context):
+            raise OSError("disk full")
+
+    sne = SNE(method=method, solver=solver, max_iter=20, random_state=0).fit(SMALL)
+    before, threads = (sne.transform(X[:200]), sne.loss_curve_), set(threading.enumerate())
+    with pytest.raises(OSError, match="disk full"):
+        sne.set_callbacks(Failing()).fit(X[:400, :4])
+    assert_array_equal(sne.transform(X[:200]), before[0])
+    assert (sne.loss_curve_, sne.n_features_in_) == (before[1], 10)
+    assert set(threading.enumerate()) <= threads
