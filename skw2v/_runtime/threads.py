@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, Self, TypeVar
 
@@ -38,7 +39,9 @@ class Team:
 
     def __init__(self, n_jobs: int | None) -> None:
         self.size = thread_count(n_jobs)
-        self._helpers = ThreadPoolExecutor(max(1, self.size - 1), thread_name_prefix="skw2v")
+        self._helpers = ThreadPoolExecutor(
+            max(1, self.size - 1), "skw2v", _limit_blas if _wants_serial_blas.get() else None
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -81,7 +84,7 @@ class Team:
 
 
 class _SerialBlas:
-    """Counts the users of the limit, since it is process-wide and fits may overlap."""
+    """Counts the users of the limit, since it may be process-wide and fits may overlap."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
@@ -90,6 +93,7 @@ class _SerialBlas:
 
 
 _blas = _SerialBlas()
+_wants_serial_blas = ContextVar("wants_serial_blas", default=False)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: setattr(_blas, "lock", threading.Lock()))
 
@@ -101,16 +105,52 @@ def _blas_libraries() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _limit_blas() -> Any:
+    return _blas_libraries().limit(limits=1)
+
+
 @contextmanager
-def serial_blas() -> Iterator[None]:
-    """Hold BLAS to one thread, because its sums depend on how many it has."""
-    with _blas.lock:
-        if not _blas.users:
-            _blas.limit.enter_context(_blas_libraries().limit(limits=1))
-        _blas.users += 1
+def _limit_from_a_keeper() -> Iterator[None]:
+    """Set the limit from a thread of its own, as only the thread that set one may lift it."""
+    is_set, may_lift = threading.Event(), threading.Event()
+
+    def keep() -> None:
+        try:
+            with _limit_blas():
+                is_set.set()
+                may_lift.wait()
+        finally:
+            is_set.set()
+
+    keeper = threading.Thread(target=keep, name="skw2v-blas", daemon=True)
     try:
+        keeper.start()
+        is_set.wait()
         yield
     finally:
+        may_lift.set()
+    keeper.join()
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread, because its sums depend on how many it has.
+
+    One BLAS's limit is process-wide (OpenBLAS), and another's is per thread (MKL), so both are
+    set. The helpers of a Team that is made inside the block get the limit too.
+    """
+    _blas_libraries()  # The keeper must import nothing: our caller may be an import.
+    with _blas.lock:
+        if not _blas.users:
+            _blas.limit.enter_context(_limit_from_a_keeper())
+        _blas.users += 1
+    before = _wants_serial_blas.get()
+    try:
+        _wants_serial_blas.set(True)
+        with _limit_blas():
+            yield
+    finally:
+        _wants_serial_blas.set(before)
         with _blas.lock:
             _blas.users -= 1
             if not _blas.users:

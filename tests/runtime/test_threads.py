@@ -2,6 +2,7 @@ import multiprocessing
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import joblib
 import numpy as np
@@ -81,24 +82,60 @@ def blas_threads():
     return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
 
-def test_blas_is_serial_until_the_last_of_overlapping_users_leaves():
+def test_blas_is_serial_until_the_outermost_user_leaves():
     if not blas_threads():
         pytest.skip("this BLAS has no thread control")
     with threadpool_limits(2):
-        first, second = serial_blas(), serial_blas()
-        first.__enter__()
-        second.__enter__()
-        first.__exit__(None, None, None)
-        during = blas_threads()
-        second.__exit__(ValueError, ValueError(), None)
+        with serial_blas():
+            with pytest.raises(KeyError), serial_blas():
+                raise KeyError
+            during = blas_threads()
         assert (during, blas_threads()) == ({1}, {2})
+
+
+def overlap_in_two_threads(look):
+    """Give what a user and its helper see once the first user, of a living thread, has left."""
+    first = serial_blas()
+
+    def second_user():
+        with serial_blas(), Team(2) as team:
+            pool.submit(first.__exit__, None, None, None).result()
+            both, seen = threading.Barrier(2, timeout=PATIENCE), []
+            team.together(lambda: (both.wait(), seen.append(look())))
+        return seen
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(first.__enter__).result()
+        return second_user(), [look(), pool.submit(look).result()]
+
+
+def test_blas_gets_its_threads_back_whichever_thread_leaves_last():
+    before = blas_threads()
+    if before <= {1}:
+        pytest.skip("this BLAS has one thread already")
+    assert overlap_in_two_threads(blas_threads) == ([{1}, {1}], [before, before])
+
+
+def test_a_blas_whose_limit_is_per_thread_is_serial_in_every_thread(monkeypatch):
+    class PerThread(threading.local):
+        n_threads = 8
+
+        def limit(self, limits):
+            restore = ExitStack()
+            restore.callback(setattr, self, "n_threads", self.n_threads)
+            self.n_threads = limits
+            return restore
+
+    blas = PerThread()
+    monkeypatch.setattr(threads, "_blas_libraries", lambda: blas)
+    assert overlap_in_two_threads(lambda: blas.n_threads) == ([1, 1], [8, 8])
 
 
 def fit_everything(_=None):
     generator = np.random.default_rng(0)
     walks = generator.integers(60, size=(600, 20)) + 60 * generator.integers(20, size=(600, 1))
     options = {"pooling": "sif", "n_jobs": 2, "random_state": 0}
-    rows = Word2VecTransformer(8, epochs=5, sample=0, **options).fit_transform(walks)
+    rows = Word2VecTransformer(8, epochs=5, learning_rate=0.1, **options).fit_transform(walks)
     counted = CooccurrenceTransformer(8, **options).fit_transform(walks)
     points = SNE(max_iter=20, n_jobs=2, random_state=0).fit_transform(counted)
     return joblib.hash([rows, counted, points])
