@@ -18,7 +18,7 @@ from skw2v.text.tokenizer import StopWords, TokenizerFunction
 from skw2v.text.vocabulary import check_trainable, choose_vocabulary, known_rows
 from skw2v.vectors import WordVectors
 
-#: The most numbers in a dense table of word vectors: 4 GiB of float32.
+#: The most numbers in the word vectors, or in rows as wide as the vocabulary: 4 GiB of float32.
 MAX_DENSE_CELLS = 1 << 30
 #: Up to this many words the SVD is exact, and beyond it randomised.
 MAX_EXACT_SVD = 1000
@@ -103,7 +103,11 @@ class CooccurrenceTransformer(TextTransformer):
     def _fit(self, corpus: EncodedCorpus, team: Team, X: Any, y: Any) -> None:
         vocabulary = choose_vocabulary(corpus, self.min_count, self.max_vocab_size)
         check_trainable(corpus, vocabulary, self.min_count)
-        self._check_width(len(vocabulary.words))
+        n_words = len(vocabulary.words)
+        self._check_width(n_words)
+        if self.pooling == "sif" and self.n_components is None:
+            # It holds the rows, or the products of their columns in float64.
+            _check_rows(min(corpus.n_documents, 2 * n_words), n_words)
         self.cooccurrence_ = _count(corpus, vocabulary.rows, self.window, team, self.verbose)
         table = _ppmi(self.cooccurrence_) if self.ppmi else self.cooccurrence_
         if self.n_components is None:
@@ -113,6 +117,12 @@ class CooccurrenceTransformer(TextTransformer):
         vectors.flags.writeable = False
         self.word_vectors_ = WordVectors(vocabulary.words, vectors, vocabulary.counts)
         self.__dict__.update(self._learn_pooling(corpus, vocabulary.rows, vectors, team))
+
+    def _pool(self, corpus: EncodedCorpus, team: Team) -> NDArray[np.float32]:
+        n_words, width = self.word_vectors_.vectors.shape
+        if width == n_words:
+            _check_rows(corpus.n_documents, n_words)
+        return super()._pool(corpus, team)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -136,6 +146,15 @@ class CooccurrenceTransformer(TextTransformer):
                 f"take {4 * n_words * width / 2**30:,.1f} GiB, and the limit is 4 GiB. Set "
                 "n_components to a few hundred, raise min_count, or set max_vocab_size."
             )
+
+
+def _check_rows(n_documents: int, n_words: int) -> None:
+    if n_documents * n_words > MAX_DENSE_CELLS:
+        raise ValueError(
+            f"The rows of {n_documents:,} documents, each as wide as the vocabulary's {n_words:,} "
+            f"words, would take {4 * n_documents * n_words / 2**30:,.1f} GiB, and the limit is "
+            "4 GiB. Set n_components to a few hundred, or pass fewer documents at a time."
+        )
 
 
 def _count(

@@ -155,6 +155,16 @@ def test_a_dense_table_too_large_is_refused_before_it_is_allocated():
     assert CooccurrenceTransformer(max_vocab_size=50).fit_transform(documents).shape == (1, 50)
 
 
+def test_rows_as_wide_as_the_vocabulary_may_reach_the_limit_and_not_pass_it(monkeypatch):
+    monkeypatch.setattr(cooccurrence, "MAX_DENSE_CELLS", 12)
+    model, X = CooccurrenceTransformer(), ["a b c"] * 5
+    assert model.fit(X).transform(X[:4]).shape == (4, 3)
+    for refused in model.transform, model.fit_transform, CooccurrenceTransformer(pooling="sif").fit:
+        with pytest.raises(ValueError, match=r"rows of 5 documents.* 3 words.*n_components"):
+            refused(X)
+    assert CooccurrenceTransformer(2, pooling="sif").fit_transform(X * 9).shape == (45, 2)
+
+
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [

@@ -1,15 +1,18 @@
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+class Respelling:
+    def __init__(self, words: Iterable[str], stand_in: str) -> None: ...
 
 class Encoder:
     n_distinct: int
     n_documents: int
     def __init__(self, keys: NDArray[np.uint8], bounds: NDArray[np.int64]) -> None: ...
     def add_tokens(self, tokens: list[Any]) -> None: ...
-    def add_text(self, text: str) -> None: ...
+    def add_text(self, text: str, respelling: Respelling | None = None) -> None: ...
     def add_split(self, text: str) -> None: ...
     def add_documents(
         self, documents: Iterator[Any], add_other: Callable[[Any], object], n_ids: int

@@ -102,6 +102,32 @@ cdef object too_long(const Key* key, int64_t document):
 
 
 @final
+cdef class Respelling:
+    """Has `Encoder.add_text` read each of `words` as `stand_in`."""
+
+    cdef TokenIndex index
+    cdef bytes stand_in
+
+    def __cinit__(self, words, stand_in):
+        self.index = TokenIndex()
+        self.stand_in = str.encode(stand_in, "utf-8", "surrogatepass")
+        cdef bytes encoded  # The object's header is the key's margin.
+        cdef Key key
+        cdef int32_t unused
+        for word in words:
+            encoded = str.encode(word, "utf-8", "surrogatepass")
+            key = Key(encoded, len(encoded))
+            self.index.make_room()
+            self.index.look_up(&key, 1, &unused)
+
+    cdef void apply(self, Key* group, int n_keys) noexcept:
+        cdef int i
+        for i in range(n_keys):
+            if self.index.contains(&group[i]):
+                group[i] = Key(self.stand_in, len(self.stand_in))
+
+
+@final
 cdef class Encoder:
     """Collects documents as ids, each document followed by -1.
 
@@ -193,7 +219,7 @@ cdef class Encoder:
             used += group[i].size
         return n_keys
 
-    cdef int add_cut(self, text, Alphabet alphabet) except -1:
+    cdef int add_cut(self, text, Alphabet alphabet, Respelling respelling) except -1:
         cdef bytes encoded = str.encode(text, "utf-8", "surrogatepass")
         cdef const uint8_t* data = encoded  # The object's header is the first key's margin.
         cdef Py_ssize_t[N_EDGES + 65] edges
@@ -205,17 +231,19 @@ cdef class Encoder:
             for i in range(n_keys):
                 at = edges[2 * i + 1]
                 group[i] = Key(data + edges[2 * i], at - edges[2 * i])
+            if respelling is not None:
+                respelling.apply(group, n_keys)
             self.make_room()
             self.add_group(group, n_keys, n_keys < GROUP)
         return 0
 
-    def add_text(self, text):
+    def add_text(self, text, Respelling respelling=None):
         """Add a document by cutting a normalised string into words."""
-        self.add_cut(text, WORDS)
+        self.add_cut(text, WORDS, respelling)
 
     def add_split(self, text):
         """Add `text.split()` as a document."""
-        self.add_cut(text, NON_SPACES)
+        self.add_cut(text, NON_SPACES, None)
 
     def add_documents(self, documents, add_other, int64_t n_ids):
         """Add documents from an iterator until `n_ids` wait, and say whether it may have more.

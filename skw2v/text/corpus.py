@@ -108,7 +108,7 @@ class EncodedCorpus:
                     bar.update(self.n_tokens - bar.n)
         keys, bounds = encoder.take_table()
         self.table = TokenTable(keys, bounds, counts[: len(bounds) - 1])
-        self.stop_words = tokenizer.stop_words()
+        self.stop_words = tokenizer.stop_words
 
     def _store_batch(
         self, encoder: _encode.Encoder, counts: NDArray[np.int64]

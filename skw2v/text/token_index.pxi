@@ -139,6 +139,14 @@ cdef class TokenIndex:
             ids[i] = slot.number - 1
         return 0
 
+    cdef bint contains(self, const Key* key) noexcept:
+        cdef Slot wanted
+        sign(&wanted, key.data, key.size)
+        cdef int64_t at = self.home(&wanted)
+        while self.slots[at].number and not self.holds(&self.slots[at], &wanted, key):
+            at = (at + 1) & (self.n_slots - 1)
+        return self.slots[at].number != 0
+
     cdef inline bint holds(self, const Slot* slot, const Slot* wanted, const Key* key) noexcept:
         if slot.back != wanted.back or slot.front != wanted.front or not slot.number:
             return False

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from skw2v._runtime.validation import check_flag
-from skw2v.text._encode import Encoder, respell_words
+from skw2v.text._encode import Encoder, Respelling, respell_words
 from skw2v.text.documents import Token, as_token_list, is_ordered_collection
 
 TokenizerFunction = Callable[[str], Iterable[Token]]
@@ -38,8 +38,13 @@ class Tokenizer:
             raise ValueError(f"tokenizer must be a function or None; got {function!r}.")
         self._lowercase = lowercase
         self._function = function
-        self._stop_words = _checked_stop_words(stop_words)
-        self._fed_strings = False
+        self.stop_words = _checked_stop_words(stop_words)
+        # The stop word "US" drops "us" from strings, but not from the token lists beside them.
+        # So in strings, "us" is read as a stop word that every document drops.
+        written = [word for word in self.stop_words if isinstance(word, str)]
+        self._respelled = frozenset(map(self.normalize, written)) - self.stop_words
+        self._stand_in = min(written, default="")
+        self._respelling = Respelling(self._respelled, self._stand_in) if self._respelled else None
 
     def normalize(self, text: str) -> str:
         """Make one spelling of the ways to write a word."""
@@ -56,23 +61,14 @@ class Tokenizer:
     def _unchanged_words(self) -> NDArray[np.uint64]:
         return np.zeros(1 << 18, np.uint64)
 
-    def stop_words(self) -> frozenset[Token]:
-        """Give the tokens to drop. If strings were fed, their stop words are normalised too."""
-        if not self._fed_strings:
-            return self._stop_words
-        return self._stop_words | {
-            self.normalize(word) for word in self._stop_words if isinstance(word, str)
-        }
-
     def feed(self, encoder: Encoder, document: Any) -> None:
         """Add a document's tokens to `encoder`."""
         if not isinstance(document, str):
             encoder.add_tokens(as_token_list(document, encoder.n_documents))
             return
-        self._fed_strings = True
         text = self.normalize(document)
         if self._function is None:
-            encoder.add_text(text)
+            encoder.add_text(text, self._respelling)
             return
         tokens = self._function(text)
         if type(tokens) is not list and not is_ordered_collection(tokens):
@@ -80,6 +76,11 @@ class Tokenizer:
                 f"tokenizer must return a list of tokens, but for document {encoder.n_documents} "
                 f"it returned {tokens!r:.40} ({type(tokens).__name__})."
             )
+        if self._respelled:
+            tokens = [
+                self._stand_in if isinstance(token, str) and token in self._respelled else token
+                for token in tokens
+            ]
         encoder.add_tokens(tokens if type(tokens) is list else list(tokens))
 
 

@@ -6,13 +6,14 @@ import threading
 import time
 import tracemalloc
 from contextlib import contextmanager
-from itertools import repeat
+from itertools import cycle, repeat
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from plain_text import decoded
+from text_cases import each_estimator, may_collapse, state
 
 from skw2v import CooccurrenceTransformer, LineCorpus, Word2VecTransformer, cooccurrence
 from skw2v.datasets import make_two_topic_corpus
@@ -104,21 +105,22 @@ def test_offsets_go_past_32_bits(spilled):
     store.close()
 
 
-@each_learner
+@each_estimator
+@may_collapse
 @pytest.mark.parametrize("error", [RuntimeError, KeyboardInterrupt])
-@pytest.mark.parametrize("source", ["iterator", "tokenizer"])
-def test_an_error_midway_arrives_and_leaves_nothing(spilled, make_model, error, source):
+def test_an_error_midway_arrives_and_leaves_nothing(spilled, case, error):
     def split(text):
         if text == "bad":
             raise error("midway")
         return text.split()
 
-    model = make_model().set_params(tokenizer=split).fit(TEXTS)
-    before, X = vars(model).copy(), [*TEXTS, "bad", *TEXTS]
-    with pytest.raises(error, match="midway"):
-        model.fit(map(split, X) if source == "iterator" else X)
-    assert [file.closed for file in spilled] == [True, True]
-    assert all(vars(model)[name] is value for name, value in before.items())
+    model = case.make(tokenizer=split).fit(case.texts)
+    before, texts = vars(model).copy(), [*case.texts, "bad", *case.texts]
+    for X in texts, map(split, texts):
+        with pytest.raises(error, match="midway"):
+            model.fit(X)
+        assert all(vars(model)[name] is value for name, value in before.items())
+    assert len(spilled) == 3
 
 
 def test_a_tokenizer_that_stops_iteration_does_not_end_the_corpus():
@@ -151,6 +153,23 @@ def test_a_full_disk_is_an_error_that_names_the_way_out(spilled, make_model, roo
         model.fit(TEXTS * 5)
     assert caught.value.errno == errno.EFBIG
     assert vars(model) == model.get_params()
+
+
+@each_estimator
+@may_collapse
+@pytest.mark.parametrize("fault", ["full disk", "Ctrl-C"])
+def test_a_fault_while_spilling_leaves_the_earlier_fit_whole(spilled, case, fault):
+    model, texts = case.make().fit(case.texts), case.texts
+    before = state(model)
+    for name in {"fit", "fit_transform", "partial_fit", "transform"}.intersection(dir(model)):
+        if fault == "Ctrl-C":
+            with ctrl_c_after(0.005):
+                getattr(model, name)(cycle(texts))
+        else:
+            with pytest.raises(OSError, match="set TMPDIR"), disk_full_after(1000):
+                getattr(model, name)(texts)
+        assert state(model) == before
+    assert len(spilled) > 1
 
 
 def test_a_full_disk_stops_a_shuffled_view_likewise(spilled, tmp_path):

@@ -98,6 +98,22 @@ def test_stop_words_apply_to_token_lists_as_written():
     assert vocabulary([["US", "us", 1, 2]], stop_words={"US", 1}) == {"us", 2}
 
 
+@pytest.mark.parametrize("tokenizer", [None, str.split])
+def test_stop_words_treat_a_document_alike_whatever_stands_beside_it(tokenizer):
+    long = "Antidisestablishment"
+    X = [["US", "us", "a", "us"], f"US us a b {long}", [long, "b", "us"]]
+    model = CooccurrenceTransformer(stop_words=["US", long], tokenizer=tokenizer)
+    rows = model.set_params(handle_unknown="error").fit_transform(X)
+    plain = CooccurrenceTransformer().fit_transform([["us", "a", "us"], ["a", "b"], ["b", "us"]])
+    assert rows.tolist() == plain.tolist() == [model.transform([one])[0].tolist() for one in X]
+
+
+def test_many_stop_words_in_capitals_drop_their_words_and_no_others():
+    text = " ".join(f"w{n}" for n in range(3000))
+    kept = vocabulary([text], stop_words=[f"W{n}" for n in range(3000) if n % 100])
+    assert kept == {f"w{n}" for n in range(0, 3000, 100)}
+
+
 @pytest.mark.parametrize("stop_words", ["french", b"a", iter("ab"), [None], [["a"]], [True], 3])
 def test_other_stop_words_are_refused(stop_words):
     with pytest.raises(ValueError, match="stop_words must be 'english', a list of tokens or None"):
