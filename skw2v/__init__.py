@@ -1,5 +1,6 @@
 """word2vec and the SNE family as scikit-learn estimators."""
 
+from skw2v._runtime.public import publish as _publish
 from skw2v.cooccurrence import CooccurrenceTransformer
 from skw2v.sne import SNE
 from skw2v.text.line_corpus import LineCorpus
@@ -15,3 +16,4 @@ __all__ = [
     "Word2VecTransformer",
     "WordVectors",
 ]
+_publish(globals())

@@ -4,6 +4,7 @@ python_files += [
   '_runtime/files.py',
   '_runtime/memory.py',
   '_runtime/progress.py',
+  '_runtime/public.py',
   '_runtime/seeds.py',
   '_runtime/threads.py',
   '_runtime/validation.py',

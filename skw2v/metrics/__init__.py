@@ -1,5 +1,6 @@
 """Scores for word vectors and maps."""
 
+from skw2v._runtime.public import publish as _publish
 from skw2v.metrics._mnp_scorer import make_mnp_scorer
 from skw2v.metrics._separation import group_cosines, separation_auc, separation_score
 from skw2v.metrics._separation_scorer import make_separation_scorer
@@ -16,3 +17,4 @@ __all__ = [
     "separation_score",
     "word_stability",
 ]
+_publish(globals())

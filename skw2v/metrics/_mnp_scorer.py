@@ -1,6 +1,7 @@
 """Neighbour preservation as a scorer for searches."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -67,6 +68,10 @@ class _MnpScorer:
     reference: str
     sample_size: int | None
     random_state: RandomStateLike
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickled search then names no private class.
+        return partial(make_mnp_scorer, **vars(self)), ()
 
     def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
         *earlier, last = chain(estimator)
