@@ -18,6 +18,12 @@ def solver(request):
 
 
 @pytest.fixture
+def engine(method, solver):
+    """Each method with each solver, as parameters."""
+    return {"method": method, "solver": solver}
+
+
+@pytest.fixture
 def team():
     with Team(1) as team:
         yield team

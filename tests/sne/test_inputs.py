@@ -29,9 +29,9 @@ def city_blocks(a, b):
     return np.abs(a - b).sum()
 
 
-def test_one_row_is_refused():
+def test_one_row_is_refused(engine):
     with pytest.raises(ValueError, match="1 sample"):
-        draw(X[:1])
+        draw(X[:1], **engine)
 
 
 @pytest.mark.parametrize("n", [2, 3, 10])
@@ -45,9 +45,9 @@ def test_a_few_rows_give_a_map(method, solver, n, init):
 
 @pytest.mark.filterwarnings("ignore:perplexity")
 @pytest.mark.parametrize("n", [20, 50, 100, 200])
-def test_small_maps_keep_their_clusters_and_their_detail(method, n):
+def test_small_maps_keep_their_clusters_and_their_detail(engine, n):
     rows, labels = blobs(n)
-    Y = draw(rows, method=method)
+    Y = draw(rows, **engine)
     assert purity(Y, labels) == 1
     by_chance = 3 / (n / 3 - 1)  # if each cluster had collapsed
     assert mean_neighbor_preservation(rows, Y, 3) > by_chance + 0.15
@@ -62,9 +62,9 @@ def test_a_constant_column_changes_nothing_and_one_column_is_enough(method, solv
 
 @pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
 @pytest.mark.parametrize("rows", [CLOUD * 1e30, CLOUD * 1e-30, CLOUD + 1e8], ids=["×", "÷", "+"])
-def test_scale_and_offset_do_not_matter(solver, rows, form):
-    expected = mean_neighbor_preservation(CLOUD, draw(CLOUD, solver=solver))
-    assert mean_neighbor_preservation(CLOUD, draw(form(rows), solver=solver)) > expected - 0.03
+def test_scale_and_offset_do_not_matter(engine, rows, form):
+    expected = mean_neighbor_preservation(CLOUD, draw(CLOUD, **engine))
+    assert mean_neighbor_preservation(CLOUD, draw(form(rows), **engine)) > expected - 0.03
 
 
 @pytest.mark.parametrize("scale", [1e30, 1e-30])
@@ -81,8 +81,8 @@ def test_one_far_row_leaves_the_rest_as_they_were(method, solver):
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
-def test_values_that_are_not_finite_are_refused(value):
-    sne, bad = SNE(max_iter=5).fit(X), np.vstack([X, np.full(6, value)])
+def test_values_that_are_not_finite_are_refused(engine, value):
+    sne, bad = SNE(max_iter=5, **engine).fit(X), np.vstack([X, np.full(6, value)])
     before = sne.embedding_
     for call in (sne.fit, sne.transform):
         with pytest.raises(ValueError, match=r"NaN|infinity"):
@@ -101,12 +101,12 @@ def read_only(rows):
     [np.uint8, np.bool_, np.float16, np.asfortranarray, read_only, pd.DataFrame, np.ndarray.tolist],
 )
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
-def test_any_container_gives_the_map_of_float64(form, metric):
+def test_any_container_gives_the_map_of_float64(engine, form, metric):
     rows = np.random.default_rng(0).integers(0, 2 if form is np.bool_ else 256, (100, 12)) * 1.0
     given = form(rows.copy())
-    Y = draw(given, metric=metric, max_iter=20)
+    Y = draw(given, metric=metric, max_iter=5, **engine)
     assert Y.dtype == np.float64
-    assert_array_equal(Y, draw(rows, metric=metric, max_iter=20))
+    assert_array_equal(Y, draw(rows, metric=metric, max_iter=5, **engine))
     assert_array_equal(given, rows)
 
 
@@ -120,11 +120,11 @@ def test_the_fit_keeps_no_tie_to_the_input(metric):
 
 
 @pytest.mark.parametrize("metric", ["cosine", "euclidean", "manhattan"])
-def test_sparse_rows_are_never_made_dense(metric, solver):
+def test_sparse_rows_are_never_made_dense(engine, metric):
     rows = sp.hstack([sp.csr_array(X), sp.csr_array((150, 100_000))])
     rows = sp.vstack([rows, sp.csr_array((3, rows.shape[1]))]).tocsr()
     tracemalloc.start()
-    Y = draw(rows, metric=metric, solver=solver)
+    Y = draw(rows, metric=metric, **engine)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * rows.shape[0] * rows.shape[1]
@@ -156,14 +156,15 @@ def test_distances_give_the_cost_that_their_rows_give(solver):
 
 
 @pytest.mark.parametrize("include_self", [False, True])
-def test_a_graph_gives_the_map_of_all_distances(include_self):
+def test_a_graph_gives_the_map_of_all_distances(method, include_self):
     graph = kneighbors_graph(X, 30 + include_self, mode="distance", include_self=include_self)
     settings = {"metric": "precomputed", "perplexity": 10, "solver": "fast", "max_iter": 5}
+    settings["method"] = method
     np.testing.assert_allclose(draw(graph, **settings), draw(cdist(X, X), **settings), rtol=1e-3)
 
 
-def test_precomputed_distances_can_be_cross_validated(solver):
-    sne = SNE(metric="precomputed", perplexity=10, solver=solver, random_state=0)
+def test_precomputed_distances_can_be_cross_validated(engine):
+    sne = SNE(metric="precomputed", perplexity=10, random_state=0, **engine)
     classify = make_pipeline(sne, KNeighborsClassifier())
     assert cross_val_score(classify, cdist(X, X), LABELS, cv=3).min() == 1
     with_graph = make_pipeline(KNeighborsTransformer(n_neighbors=30), classify)
@@ -180,9 +181,9 @@ def test_precomputed_distances_can_be_cross_validated(solver):
         (kneighbors_graph(X, 5, mode="distance"), "too few neighbors.*n_neighbors=90"),
     ],
 )
-def test_bad_distances_are_refused(distances, message):
+def test_bad_distances_are_refused(engine, distances, message):
     with pytest.raises(ValueError, match=message):
-        draw(distances, metric="precomputed")
+        draw(distances, metric="precomputed", **engine)
 
 
 def test_a_dense_metric_refuses_sparse_rows():

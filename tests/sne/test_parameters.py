@@ -55,9 +55,9 @@ def test_scikit_learns_methods_point_to_the_solver(method, solver):
 
 
 @pytest.mark.parametrize(("given", "used"), [(100, 33.0), ([5, 100], [5.0, 33.0])])
-def test_a_large_perplexity_is_clamped(given, used):
+def test_a_large_perplexity_is_clamped(engine, given, used):
     with pytest.warns(UserWarning, match="too large for 100 rows"):
-        sne = SNE(perplexity=given, max_iter=5).fit(X[:100])
+        sne = SNE(perplexity=given, max_iter=5, **engine).fit(X[:100])
     assert (sne.perplexity, sne.perplexity_) == (given, used)
 
 
@@ -80,6 +80,6 @@ def test_the_automatic_solver(n, n_components, solver):
     assert SNE(n_components, max_iter=1).fit(blobs(n)[0]).solver_ == solver
 
 
-def test_the_exact_solver_refuses_what_would_not_fit():
+def test_the_exact_solver_refuses_what_would_not_fit(method):
     with pytest.raises(ValueError, match=r"160\.0 GB.*solver='fast'"):
-        SNE(solver="exact").fit(np.zeros((200_000, 1)))
+        SNE(method=method, solver="exact").fit(np.zeros((200_000, 1)))

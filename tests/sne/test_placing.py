@@ -50,8 +50,8 @@ def test_a_new_row_ends_where_its_own_cost_is_flat(instruction_set, method, n_co
     ids=str,
 )
 @pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
-def test_a_row_is_placed_alike_in_any_batch(method, settings, form):
-    sne = SNE(method=method, solver="fast", max_iter=100, random_state=0, **settings).fit(form(X))
+def test_a_row_is_placed_alike_in_any_batch(engine, settings, form):
+    sne = SNE(max_iter=100, random_state=0, **engine, **settings).fit(form(X))
     fitted, batch = sne.embedding_.copy(), np.vstack([NEW, X[:5]])
     positions, order = sne.transform(form(batch)), np.random.default_rng(0).permutation(65)
     assert_array_equal(sne.transform(form(batch[order])), positions[order])
@@ -76,15 +76,15 @@ def test_a_graph_row_with_no_neighbors_is_refused():
 @pytest.mark.parametrize(
     ("form", "settings"),
     [
-        (np.asarray, {"solver": "exact"}),
-        (np.asarray, {"solver": "fast", "neighbors": "approximate", "method": "wtsne"}),
+        (np.asarray, {}),
+        (np.asarray, {"neighbors": "approximate"}),
         (np.asarray, {"metric": "seuclidean"}),
         (sp.csr_array, {"metric": "cosine"}),
         (sp.csr_array, {"metric": "manhattan"}),
     ],
 )
-def test_copies_of_the_estimator_place_rows_alike(tmp_path, form, settings):
-    sne = SNE(max_iter=100, random_state=0, **settings).fit(form(X))
+def test_copies_of_the_estimator_place_rows_alike(tmp_path, engine, form, settings):
+    sne = SNE(max_iter=30, random_state=0, **engine, **settings).fit(form(X))
     joblib.dump(sne, tmp_path / "sne")
     stored = pickle.dumps(sne)
     assert stored.count(b"skw2v") == 1  # No private class is named, so those may move.
