@@ -40,7 +40,7 @@ class Team:
     def __init__(self, n_jobs: int | None) -> None:
         self.size = thread_count(n_jobs)
         self._helpers = ThreadPoolExecutor(
-            max(1, self.size - 1), "skw2v", _limit_blas if _wants_serial_blas.get() else None
+            max(1, self.size - 1), "skw2v", _limit_helper if _wants_serial_blas.get() else None
         )
 
     def __enter__(self) -> Self:
@@ -84,11 +84,11 @@ class Team:
 
 
 class _SerialBlas:
-    """Counts the users of the limit, since it may be process-wide and fits may overlap."""
+    """Knows the users of the limit, since it may be process-wide and fits may overlap."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.users = 0
+        self.users: set[object] = set()
         self.limit = ExitStack()
 
 
@@ -109,12 +109,21 @@ def _limit_blas() -> Any:
     return _blas_libraries().limit(limits=1)
 
 
+def _limit_helper() -> None:
+    # After Ctrl-C a helper may start late, when nobody is left to lift a process-wide limit.
+    with _blas.lock:
+        if _blas.users:
+            _limit_blas()
+
+
 @contextmanager
 def _limit_from_a_keeper() -> Iterator[None]:
     """Set the limit from a thread of its own, as only the thread that set one may lift it."""
     is_set, may_lift = threading.Event(), threading.Event()
 
     def keep() -> None:
+        if may_lift.is_set():  # Ctrl-C came while this thread was starting.
+            return
         try:
             with _limit_blas():
                 is_set.set()
@@ -129,7 +138,8 @@ def _limit_from_a_keeper() -> Iterator[None]:
         yield
     finally:
         may_lift.set()
-    keeper.join()
+        if keeper.is_alive():
+            keeper.join()
 
 
 @contextmanager
@@ -140,18 +150,18 @@ def serial_blas() -> Iterator[None]:
     set. The helpers of a Team that is made inside the block get the limit too.
     """
     _blas_libraries()  # The keeper must import nothing: our caller may be an import.
-    with _blas.lock:
-        if not _blas.users:
-            _blas.limit.enter_context(_limit_from_a_keeper())
-        _blas.users += 1
-    before = _wants_serial_blas.get()
+    user, before = object(), _wants_serial_blas.get()
     try:
+        with _blas.lock:
+            if not _blas.users:
+                _blas.limit.enter_context(_limit_from_a_keeper())
+            _blas.users.add(user)
         _wants_serial_blas.set(True)
         with _limit_blas():
             yield
     finally:
         _wants_serial_blas.set(before)
         with _blas.lock:
-            _blas.users -= 1
+            _blas.users.discard(user)
             if not _blas.users:
                 _blas.limit.close()

@@ -116,6 +116,27 @@ def test_blas_gets_its_threads_back_whichever_thread_leaves_last():
     assert overlap_in_two_threads(blas_threads) == ([{1}, {1}], [before, before])
 
 
+@pytest.mark.parametrize("name", ["skw2v-blas", "skw2v_0"])
+def test_ctrl_c_while_a_thread_starts_leaves_blas_as_it_was(name, monkeypatch):
+    before, start, late = blas_threads(), threading.Thread.start, []
+    if before <= {1}:
+        pytest.skip("this BLAS has one thread already")
+
+    def interrupted(thread):
+        if thread.name == name:
+            late.append(thread)
+            raise KeyboardInterrupt
+        start(thread)
+
+    monkeypatch.setattr(threading.Thread, "start", interrupted)
+    with pytest.raises(KeyboardInterrupt), serial_blas(), Team(2) as team:
+        team.map(abs, range(2))
+    start(late[0])
+    late[0].join(PATIENCE)
+    assert not late[0].is_alive()
+    assert blas_threads() == before
+
+
 def test_a_blas_whose_limit_is_per_thread_is_serial_in_every_thread(monkeypatch):
     class PerThread(threading.local):
         n_threads = 8
