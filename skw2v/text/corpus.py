@@ -154,6 +154,11 @@ class EncodedCorpus:
         counts[old] -= self._earlier.counts[ids[old]]
         return counts
 
+    def earlier_counts(self) -> NDArray[np.int64]:
+        """Count each id in the earlier corpora alone."""
+        counts = self._earlier.counts
+        return np.pad(counts, (0, len(self.table.counts) - len(counts)))
+
     def document_counts(self) -> NDArray[np.int64]:
         """Count the documents that hold each id."""
         counts = np.zeros_like(self.table.counts)

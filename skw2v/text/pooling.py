@@ -53,14 +53,37 @@ def learn_sif(
     with serial_blas():
         # Both have the wanted singular vector: take the smaller, as counted vectors are wide.
         matrix: NDArray[np.floating]
+        earlier = _earlier_row(corpus, rows, vectors, weights)
         if corpus.n_documents < 2 * width:
             matrix = pool_documents(corpus, rows, vectors, weigh, False, team)
+            if earlier is not None:
+                matrix = np.vstack([matrix, earlier])
         else:
             matrix = _column_products(corpus, rows, vectors, weigh, team)
+            if earlier is not None:
+                matrix += np.outer(earlier, earlier)
         if not matrix.any():
             return weigh
         direction = randomized_svd(matrix, 1, n_iter=10, random_state=0)[2][0]
     return Pooling(weights, direction.astype(np.float32))
+
+
+def _earlier_row(
+    corpus: EncodedCorpus,
+    rows: NDArray[np.int32],
+    vectors: NDArray[np.float32],
+    weights: NDArray[np.float32],
+) -> NDArray[np.float32] | None:
+    """Give one row that stands for the documents of earlier calls, if there were any.
+
+    Their first singular vector is nearly their mean, and that follows from the counts.
+    """
+    counts = by_row(corpus.earlier_counts(), rows, len(vectors))
+    if not counts.any():
+        return None
+    length = max(1, corpus.n_tokens) / max(1, corpus.n_documents - corpus.n_empty_documents)
+    mean = (weights * counts / counts.sum()).astype(np.float32) @ vectors
+    return float(np.sqrt(counts.sum() / length)) * mean
 
 
 def _column_products(

@@ -46,7 +46,10 @@ def choose_vocabulary(
     ids = np.concatenate([ids, new[:room]])
     rows = np.full(len(counts), UNKNOWN, np.int32)
     rows[ids] = np.arange(len(ids))
-    return Vocabulary(corpus.table.tokens(ids), counts[ids], ids, rows)
+    words = corpus.table.tokens(ids)
+    if corpus.stop_words:  # An earlier word may have become one.
+        rows[ids[[word in corpus.stop_words for word in words]]] = STOP_WORD
+    return Vocabulary(words, counts[ids], ids, rows)
 
 
 def look_up_rows(corpus: EncodedCorpus, index: Mapping[Token, int]) -> NDArray[np.int32]:

@@ -93,5 +93,19 @@ def test_a_failed_call_leaves_no_count_behind():
     assert bits(model.partial_fit(SMALL)) == bits(make().fit(SMALL).partial_fit(SMALL))
 
 
+@pytest.mark.parametrize("batch", [[], [[0, 4]], [[0, 4]] * 40], ids=len)
+def test_a_small_batch_hardly_turns_the_common_component(batch):
+    model = make(pooling="sif").fit(topic_corpus(2000, 400))
+    before = model.common_component_
+    assert abs(model.partial_fit(batch).common_component_ @ before) > 0.9
+
+
+def test_a_word_that_becomes_a_stop_word_is_no_longer_trained():
+    model = make().fit(SMALL)
+    before = model.word_vectors_
+    after = model.set_params(stop_words=[0]).partial_fit(SMALL).word_vectors_
+    assert [word for word in before.words if (after[word] == before[word]).all()] == [0]
+
+
 def test_fit_forgets_it():
     assert bits(make().partial_fit([["x", "y"] * 9]).fit(SMALL)) == bits(make().fit(SMALL))
