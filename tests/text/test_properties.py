@@ -1,4 +1,4 @@
-"""Any valid parameters on any small input give a finite result, or an error that names its cause."""
+"""Any valid parameters on any small input give a finite result or an error that names its cause."""
 
 import re
 
