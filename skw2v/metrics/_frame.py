@@ -55,6 +55,7 @@ class Frame(NamedTuple):
         """Whether the metric's distance is a multiple of the squared Euclidean one."""
         return self.metric in (*_ANGULAR, "sqeuclidean")
 
+    @np.errstate(over="ignore")  # What overflows is clipped.
     def prepare(self, X: Rows) -> Rows:
         """Give the rows to search with, and leave X as it is."""
         if self.metric == "precomputed":
@@ -90,6 +91,7 @@ def measure_frame(X: Rows, metric: Metric) -> Frame:
     if metric == "precomputed":
         if X.shape[0] != X.shape[1]:
             raise ValueError(f"Precomputed distances must be square; got shape {X.shape}.")
+        _refuse_similarities(X)
         return Frame(metric, sp.issparse(X), {})
     if sp.issparse(X) and not callable(metric) and metric not in _SPARSE:
         raise ValueError(f"metric={metric!r} needs dense input; sparse takes {_SPARSE}.")
@@ -104,6 +106,16 @@ def measure_frame(X: Rows, metric: Metric) -> Frame:
     reaches = np.sort(reaches[reaches > 0])
     reach = reaches[(len(reaches) - 1) // 2] if len(reaches) else _widest_range(X, metric)
     return Frame(metric, False, {}, centre, 2.0 ** int(np.frexp(reach)[1] - 1))
+
+
+def _refuse_similarities(X: Rows) -> None:
+    own = X.diagonal().mean(dtype=np.float64)
+    if own > 0 and own > 1.001 * (X.data if sp.issparse(X) else X).mean(dtype=np.float64):
+        raise ValueError(
+            f"Precomputed distances put a row farther from itself ({own:.3g} on average) than from "
+            "the others. If they are similarities s, pass distances such as 1 - s; else set the "
+            "diagonal to 0."
+        )
 
 
 def _measure_sparse_frame(rows: sp.csr_array, metric: Metric) -> Frame:
@@ -158,11 +170,17 @@ def _canonical(X: Rows) -> sp.csr_array:
     """Copy X into float64 CSR form with sorted columns. Stored zeros stay."""
     rows = sp.csr_array(X, dtype=np.float64, copy=True)
     rows.sum_duplicates()
+    if max(rows.nnz, *rows.shape) < 2**31:  # scikit-learn's Manhattan distance takes no others.
+        rows.indices = rows.indices.astype(np.int32, copy=False)
+        rows.indptr = rows.indptr.astype(np.int32, copy=False)
     return rows
 
 
 def _checked_distances(X: Rows) -> Rows:
     distances = _canonical(X) if sp.issparse(X) else X
     if (least := distances.min()) < 0:
-        raise ValueError(f"Negative values in data passed as precomputed distances: {least}.")
+        raise ValueError(
+            f"Negative values in data passed as precomputed distances: {least}. "
+            "If that is rounding, clip them at 0."
+        )
     return distances

@@ -90,10 +90,7 @@ def score_map(
     step: Any, X: Any, positions: Any, n_neighbors: int, metric: Metric, **sampling: Any
 ) -> float:
     """Score the positions that a fitted step gave to the rows of X."""
-    # A held-out fold can be square by chance, so its shape does not tell.
-    if metric == "precomputed" and not np.allclose(
-        positions if np.shape(positions) == step.embedding_.shape else np.nan, step.embedding_
-    ):
+    if metric == "precomputed" and not _is_fitted_map(np.asarray(positions), step.embedding_):
         raise ValueError(
             "Precomputed distances of held-out rows lead to the training rows and not to each "
             "other, so their neighbors are unknown. Score the training rows, with cv=NoSplit()."
@@ -102,6 +99,12 @@ def score_map(
     return mean_neighbor_preservation(
         X, positions, n_neighbors, metric=metric, n_jobs=n_jobs, **sampling
     )
+
+
+def _is_fitted_map(positions: Any, fitted: Any) -> bool:
+    # A held-out fold can be square by chance, so its shape does not tell. Rows that only rounding
+    # parts may have taken each other's positions.
+    return positions.shape == fitted.shape and np.isclose(positions, fitted).mean() > 0.5
 
 
 def _numeric(X: Any) -> Any:

@@ -141,13 +141,20 @@ class MetricSearch(Search):
     def __init__(self, frame: Frame, rows: Rows) -> None:
         self._rows, self._options, self._metric = rows, frame.options, frame.metric
         self._openmp = ThreadpoolController().select(user_api="openmp")
-        self.batch_size = int(
-            np.clip(min(2**21 // rows.shape[0], 2**27 // (rows.size + 1)), 1, 256)
-        )
+        work = rows.size * (rows.shape[1] if frame.metric == "mahalanobis" else 1)
+        if callable(frame.metric):  # A Python call for each pair, and slicing if it is sparse.
+            work += rows.shape[0] * (2**17 if frame.sparse else 2**13)
+        self.batch_size = int(np.clip(min(2**21 // rows.shape[0], 2**27 // (work + 1)), 1, 256))
 
     def distances(self, queries: Rows) -> NDArray:
         with self._openmp.limit(limits=1):  # OpenMP's threads hang in a forked child.
             distances = pairwise_distances(queries, self._rows, self._metric, **self._options)
+        # Rounding may leave a function's zero a little under it.
+        if callable(self._metric) and not (least := distances.min()) >= -1e-5:
+            raise ValueError(
+                f"metric must give distances, which are at least 0, but it gave {least:g} for a "
+                "pair of rows. Turn a similarity s into 1 - s, and give a number in place of NaN."
+            )
         # Some metrics give 0/0 between two zero rows.
         return np.nan_to_num(distances, copy=False)
 

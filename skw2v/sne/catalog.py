@@ -75,6 +75,12 @@ def build_catalog(
     prints = fingerprints(rows, team)
     labels = zero_distance_labels(rows) if metric == "precomputed" else prints
     first_rows, point_of_row = number_points(labels)
+    if metric == "precomputed" and len(first_rows) == 1 and rows.max() > 0:
+        raise ValueError(
+            "Precomputed distances of 0 join all rows into one point, though others are not 0. If "
+            "0 stands for an unknown distance, pass a sparse graph that leaves it out, or fill in "
+            "both triangles of the matrix."
+        )
     if len(first_rows) < len(labels) or (rows is X and metric != "precomputed"):
         rows = rows[first_rows]  # A copy, so that the user may change X after the fit.
     if metric == "precomputed":

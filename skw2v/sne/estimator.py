@@ -193,7 +193,7 @@ class SNE(CallbackSupportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixi
             descent = Descent(field, phases, self.tol)
             # ScoringMonitor scores only if there is a y, so mark the rows as unlabelled.
             labels = np.full(n_rows, -1) if y is None else y
-            callbacks = FitCallbacks(self, X, labels, "iterations", len(descent.batches))
+            callbacks = FitCallbacks(self, X, labels, "iterations", descent.n_batches)
             self._descend(descent, callbacks, _map_dtype(rows))
         self.__dict__.update(self._results(descent, _map_dtype(rows)))
         callbacks.end_fit()
@@ -299,7 +299,7 @@ class SNE(CallbackSupportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixi
 
     def _descend(self, descent: Descent, callbacks: FitCallbacks, dtype: DTypeLike) -> None:
         with progress_bar(self.verbose, self.method, descent.n_steps, "it") as bar:
-            for phase, n_steps in descent.batches:
+            for phase, n_steps in descent.batches():
                 callbacks.begin_step()
                 descent.run_batch(phase, n_steps)
                 bar.set_postfix(cost=f"{descent.costs[-1]:.4f}", refresh=False)

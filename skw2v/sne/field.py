@@ -176,7 +176,9 @@ class Field:
     def _iterate(self, n_iterations: int, work_per_edge: int) -> None:
         assert self.affinities is not None
         n_tasks, width = self._engine.count_tasks(), self.points.shape[1]
-        work = self.affinities.values.size * (width if self.cells is None else work_per_edge)
+        if self.cells is None:  # The exact sums measure each pair anew for every four axes.
+            work_per_edge = width * -(-width // 4)
+        work = self.affinities.values.size * work_per_edge
         # Ctrl-C is heard between calls, so keep each to about a fifth of a second.
         per_call = max(1, n_tasks * 2**28 // work) * self._team.size
 

@@ -1,10 +1,10 @@
 """Gradient descent on a field, a batch of iterations at a time."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
-from skw2v._runtime.threads import spans
 from skw2v.sne.field import Field
 from skw2v.sne.initialization import SPREAD
 from skw2v.sne.schedule import Phase
@@ -21,16 +21,20 @@ class Descent:
 
     def __init__(self, field: Field, phases: tuple[Phase, Phase], tol: float) -> None:
         self.field, self._tol = field, tol
-        self._late = phases[1]
-        self.batches = [
-            (phase, stop - start) for phase in phases for start, stop in spans(phase.n_steps, BATCH)
-        ]
+        self._phases, self._late = phases, phases[1]
+        self.n_batches = sum(-(-phase.n_steps // BATCH) for phase in phases)
         self.n_steps = sum(phase.n_steps for phase in phases)
         self.n_done = 0
-        self.rate = self.batches[0][0].rate
+        self.rate = next(self.batches())[0].rate
         self.costs: list[float] = []
         self._late_checks = 0
         self._caution = 1.0  # The share of an automatic step that has proved stable.
+
+    def batches(self) -> Iterator[tuple[Phase, int]]:
+        """Give each batch's phase and length. With a huge `max_iter`, only `tol` ends them."""
+        for phase in self._phases:
+            for start in range(0, phase.n_steps, BATCH):
+                yield phase, min(BATCH, phase.n_steps - start)
 
     def run_batch(self, phase: Phase, n_steps: int) -> None:
         """Take steps, and measure the cost. If automatic steps raise it, try shorter ones."""

@@ -102,7 +102,7 @@ def check_init(init: Any, n_rows: int, n_components: int) -> str | NDArray:
         raise ValueError(f"init must have shape {(n_rows, n_components)}; got {init.shape}.")
     if (reach := np.abs(init).max()) > 1e6:
         raise ValueError(f"init reaches {reach:g}; scale it down, best to a spread of 1e-4.")
-    if not np.ptp(init, axis=0).any():
+    if not np.ptp(init.astype(np.float32), axis=0).any():
         raise ValueError("init puts every row at one place, where no force can part them.")
     return init
 

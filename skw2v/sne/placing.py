@@ -14,6 +14,9 @@ from skw2v.sne.methods import METHODS
 
 #: A new row cannot draw its neighbours together as a fitted row does, so it listens to fewer.
 MOST_PERPLEXITY = 5.0
+#: A distance under this share of the farthest neighbour's is a zero that rounding has moved, as
+#: when an earlier step's `transform` and `fit_transform` differ in their last digits.
+_ROUNDING = 1e-4
 
 
 def place_rows(
@@ -43,6 +46,7 @@ def _place_new_rows(
         if np.isinf(distances[:, 0]).any():
             raise ValueError("A row of the precomputed graph has no neighbors to be placed among.")
         placed = field.place(neighbors, calibrate(distances, copies[neighbors], perplexities))
-        return np.where(distances[:, :1] == 0, positions[neighbors[:, 0]], placed)
+        reach = distances.max(axis=1, where=np.isfinite(distances), initial=0, keepdims=True)
+        return np.where(distances[:, :1] <= _ROUNDING * reach, positions[neighbors[:, 0]], placed)
 
     return np.vstack(team.map(place, spans(queries.shape[0], min(128, search.batch_size))))

@@ -38,8 +38,8 @@ def plan_phases(
             return Phase(n_steps, rate / 2, exaggeration, momentum, longest_step=1)
         return Phase(n_steps, rate, exaggeration, momentum, longest_step=5)
 
-    n_steps = given("max_iter", given("early_iter", EARLY_STEPS) + LATE_STEPS)
-    n_early = min(n_steps, given("early_iter", min(EARLY_STEPS, n_steps // 3)))
+    n_steps = int(given("max_iter", int(given("early_iter", EARLY_STEPS)) + LATE_STEPS))
+    n_early = min(n_steps, int(given("early_iter", min(EARLY_STEPS, n_steps // 3))))
     # Where a neighbourhood is much of the data, exaggeration would pull all of it to one point.
     bearable = min(4 if method.gaussian else 12, max(1, n_rows / (10 * perplexity)))
     early_momentum, late_momentum = given("momentum", MOMENTA)

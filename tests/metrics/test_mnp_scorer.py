@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 from skw2v import SNE
 from skw2v.metrics import make_mnp_scorer, mean_neighbor_preservation
+from skw2v.model_selection import NoSplit
 
 X = np.random.default_rng(0).normal(size=(200, 6))
 
@@ -41,6 +42,16 @@ def test_a_graph_is_scored_by_the_metric_that_made_it(reference):
     pipeline = make_pipeline(graph, sne(metric="precomputed")).fit(X)
     expected = mean_neighbor_preservation(X, pipeline[-1].embedding_, metric="cosine")
     assert make_mnp_scorer(reference=reference)(pipeline, X) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_graph_whose_zeros_are_rounded_is_scored_in_a_search(metric, dtype):
+    rows = np.vstack([X, X[:10]]).astype(dtype)
+    graph = KNeighborsTransformer(n_neighbors=90, metric=metric, algorithm="brute")
+    options = {"scoring": make_mnp_scorer(), "cv": NoSplit(), "error_score": "raise"}
+    score = cross_val_score(make_pipeline(graph, sne(metric="precomputed")), rows, **options)
+    assert score == pytest.approx(sne(metric=metric).fit(rows).score(rows), abs=0.03)
 
 
 def test_text_is_no_reference():

@@ -178,12 +178,29 @@ def test_precomputed_distances_can_be_cross_validated(engine):
         (kneighbors_graph(X, 90, mode="distance")[:100], "must be square"),
         (cdist(X, X) - 1, "Negative"),
         (-kneighbors_graph(X, 90, mode="distance"), "Negative"),
+        (np.exp(-cdist(X, X)), "similarities"),
+        (sp.csr_array(np.exp(-cdist(X, X))), "similarities"),
+        (np.triu(cdist(X, X)), "both triangles"),
+        (kneighbors_graph(X, 40, mode="distance").toarray(), "pass a sparse graph"),
         (kneighbors_graph(X, 5, mode="distance"), "too few neighbors.*n_neighbors=90"),
     ],
 )
 def test_bad_distances_are_refused(engine, distances, message):
     with pytest.raises(ValueError, match=message):
         draw(distances, metric="precomputed", **engine)
+
+
+@pytest.mark.parametrize("metric", [lambda a, b: np.nan, np.dot], ids=["NaN", "negative"])
+def test_a_function_that_gives_no_distance_is_refused(metric, solver):
+    with pytest.raises(ValueError, match="metric must give distances"):
+        draw(X, metric=metric, solver=solver)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "euclidean", "manhattan"])
+def test_sparse_rows_may_have_64_bit_indices(metric):
+    wide = sp.csr_array(X)
+    wide.indices, wide.indptr = wide.indices.astype(np.int64), wide.indptr.astype(np.int64)
+    assert_array_equal(*(draw(rows, metric=metric, max_iter=5) for rows in (wide, sp.csr_array(X))))
 
 
 def test_a_dense_metric_refuses_sparse_rows():

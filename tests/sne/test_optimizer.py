@@ -27,6 +27,18 @@ def test_tol_stops_a_fit_and_zero_never_does(method):
     assert abs(stopped.loss_curve_[-1] / stopped.loss_curve_[-2] - 1) < 0.02
 
 
+def test_tol_alone_may_end_a_fit():
+    assert SNE(max_iter=2**63, tol=1e-2, random_state=0).fit(X).n_iter_ < 1000
+
+
+def test_automatic_steps_that_raise_the_cost_are_taken_again_shorter():
+    rows = np.random.default_rng(0).normal(size=(120, 4))
+    plain = SNE(method="ssne", random_state=0).fit(rows)
+    rushed = SNE(method="ssne", momentum=(0.999, 0.999), random_state=0).fit(rows)
+    assert rushed.learning_rate_ <= plain.learning_rate_ / 4
+    assert rushed.kl_divergence_ < 2 * plain.kl_divergence_
+
+
 def test_a_map_that_has_not_yet_grown_is_not_taken_for_converged():
     sne = SNE(learning_rate=1e-4, max_iter=400, random_state=0).fit(X)
     assert sne.n_iter_ == 400

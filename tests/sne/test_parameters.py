@@ -23,6 +23,7 @@ X, LABELS = blobs()
         ("init", "zeros"),
         ("init", None),
         ("init", np.ones((150, 2))),
+        ("init", 1e4 + X[:, :2] * 1e-6),
         ("init", X[:, :3]),
         ("init", X[:, :2] * np.nan),
         ("init", X[:, :2] * 1e9),

@@ -60,10 +60,22 @@ def test_a_row_is_placed_alike_in_any_batch(engine, settings, form):
     assert_array_equal(sne.embedding_, fitted)
 
 
+def test_a_row_that_only_rounding_parts_from_a_fitted_one_gets_its_position(engine):
+    sne = SNE(max_iter=60, random_state=0, **engine).fit(X)
+    assert_array_equal(sne.transform(X * (1 + 2e-7)), sne.embedding_)
+
+
 def test_a_row_far_from_all_stays_near_the_map(method):
     sne = SNE(method=method, random_state=0).fit(X)
     positions = sne.transform(np.outer([1e3, 1e12, -1e200], np.ones(6)))
     assert np.abs(positions).max() < 2 * np.abs(sne.embedding_).max()
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
+def test_a_row_whose_scaled_values_overflow_is_placed(form):
+    sne = SNE(max_iter=5).fit(form(X * 1e-300))
+    assert np.isfinite(sne.transform(form(NEW * 1e100))).all()
 
 
 def test_a_graph_row_with_no_neighbors_is_refused():

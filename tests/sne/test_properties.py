@@ -95,7 +95,12 @@ def test_any_fit_gives_a_finite_map_or_names_the_step(X, parameters, is_sparse):
         refusal = str(error)
     if refusal:
         assert "diverged at learning_rate=" in refusal
-        assert parameters.keys() & {"learning_rate", "momentum", "exaggeration", "early_exaggeration"}
+        assert parameters.keys() & {
+            "learning_rate",
+            "momentum",
+            "exaggeration",
+            "early_exaggeration",
+        }
         return
     assert np.isfinite(sne.embedding_).all()
     assert np.isfinite(sne.loss_curve_).all()

@@ -56,7 +56,8 @@ def test_the_seed_matters():
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 @pytest.mark.parametrize(
-    "settings", [{"neighbors": "approximate"}, {"metric": "manhattan", "rows": sp.csr_array(X[:600])}]
+    "settings",
+    [{"neighbors": "approximate"}, {"metric": "manhattan", "rows": sp.csr_array(X[:600])}],
 )
 def test_a_fit_in_a_forked_child(engine, settings):
     settings = engine | settings | {"n_jobs": 2}
@@ -72,17 +73,28 @@ def test_fits_in_several_threads(engine):
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
-@pytest.mark.parametrize(("solver", "n_rows"), [("exact", 1500), ("fast", 1500), ("fast", 50_000)])
-def test_ctrl_c_ends_a_fit_and_leaves_the_last_one(solver, n_rows):
-    sne = SNE(solver=solver, max_iter=5, tol=0, neighbors="exact", n_jobs=2).fit(SMALL)
-    before, threads, rows = sne.embedding_, set(threading.enumerate()), blobs(n_rows, 50)[0]
+@pytest.mark.parametrize(
+    ("settings", "shape"),
+    [
+        ({"solver": "exact"}, (1500, 50)),
+        ({"solver": "fast"}, (1500, 50)),
+        ({"solver": "fast"}, (50_000, 50)),
+        ({"n_components": 200}, (400, 50)),
+        ({"metric": "mahalanobis"}, (3000, 150)),
+        ({"metric": lambda a, b: np.abs(a - b).sum()}, (8000, 50)),
+    ],
+    ids=["exact", "descent", "neighbors", "wide map", "mahalanobis", "function"],
+)
+def test_ctrl_c_ends_a_fit_and_leaves_the_last_one(settings, shape):
+    sne = SNE(max_iter=5, tol=0, neighbors="exact", n_jobs=2).fit(SMALL)
+    before, threads, rows = sne.embedding_, set(threading.enumerate()), blobs(*shape)[0]
     # Processor time, so that a busy machine changes nothing.
     handler = signal.signal(signal.SIGPROF, signal.default_int_handler)
     start = time.process_time()
     signal.setitimer(signal.ITIMER_PROF, 0.5)
     try:
         with pytest.raises(KeyboardInterrupt):
-            sne.set_params(max_iter=10**6).fit(rows)
+            sne.set_params(max_iter=10**6, **settings).fit(rows)
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
         signal.signal(signal.SIGPROF, handler)
