@@ -64,17 +64,18 @@ def time_ours(X, **settings):
     return runs[0][0], median(seconds for _, seconds in runs)
 
 
-def compare(options, cases, **settings):
-    """Print a row for our t-SNE and for each peer, on each (name, rows, peers)."""
+def compare(options, cases, dofs=(), **settings):
+    """Print a row for our t-SNE, also at other `dofs`, and its peers, on (name, rows, peers)."""
     print_header("data", "library", "time", "times ours", "mnp@40")
     for name, X, peers in cases:
         Y, our_seconds = time_ours(X, **settings)
         results = {"skw2v": (Y, our_seconds)}
+        results |= {f"skw2v, dof={dof}": time_ours(X, dof=dof, **settings) for dof in dofs}
         for peer in [] if options.no_peers else peers:
             results[peer] = timed(PEERS[peer], X, **settings)
         for library, (Y, seconds) in results.items():
             score = mean_neighbor_preservation(X, Y, metric=settings.get("metric", "euclidean"))
-            data, ratio = f"{name}, {X.shape[0]:,} rows", f"{seconds / our_seconds:.0f}×"
+            data, ratio = f"{name}, {X.shape[0]:,} rows", f"{seconds / our_seconds:.1f}×"
             print_row(data, library, f"{seconds:.2f} s", ratio, f"{score:.4f}")
 
 
@@ -104,8 +105,9 @@ def large(options):
 
 
 def volume(options):
+    """In 3-D, scikit-learn's kernel is (1 + d²/2)^−1.5, which is dof=1.5 on another scale."""
     X = components("mnist")[: 1000 if options.quick else 10_000]
-    compare(options, [("MNIST", X, ["scikit-learn"])], n_components=3)
+    compare(options, [("MNIST", X, ["scikit-learn"])], dofs=[1.5, 2], n_components=3)
 
 
 def sparse(options):
