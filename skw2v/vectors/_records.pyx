@@ -38,7 +38,7 @@ def parse_text(bytes data, Py_ssize_t width, Py_ssize_t max_rows, float[::1] out
         if newline == NULL:
             break
         end = newline
-        while end > start and (is_blank(end[-1]) or end[-1] == c"\r"):
+        while end > start and (is_blank((end - 1)[0]) or (end - 1)[0] == c"\r"):
             end -= 1
         if end > start:
             if len(words) >= max_rows:
