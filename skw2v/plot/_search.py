@@ -115,7 +115,8 @@ class SearchDisplay:
         """
         require("matplotlib")
         check_is_fitted(estimator, "cv_results_")
-        results = estimator.cv_results_
+        # From scikit-learn 1.10, a halving search's cv_results_ holds its last round alone.
+        results = getattr(estimator, "all_cv_results_", estimator.cv_results_)
         x, y = _choose_axes(results["params"], x, y, getattr(estimator, "resource", None))
         names = [key.removeprefix("mean_test_") for key in results if key.startswith("mean_test_")]
         if score_name is None:
