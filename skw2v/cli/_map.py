@@ -9,6 +9,7 @@ from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.preprocessing import StandardScaler
 
 from skw2v import SNE
 from skw2v._runtime.validation import check_integer
@@ -50,6 +51,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--metric", help="such as manhattan (default: cosine for word vectors, else euclidean)"
     )
     parser.add_argument(
+        "--standardize",
+        action="store_true",
+        help="give each column mean 0 and variance 1, so that its unit does not matter",
+    )
+    parser.add_argument(
         "--limit",
         type=int,
         metavar="N",
@@ -76,6 +82,8 @@ def run(arguments: argparse.Namespace) -> None:
     rows, labels = read(arguments)
     if len(rows) < 2:
         raise ValueError(f"A map needs at least 2 rows; {source} has {len(rows)}.")
+    if arguments.standardize:
+        rows = StandardScaler().fit_transform(rows)
 
     sne = SNE(
         arguments.n_components,

@@ -20,7 +20,8 @@ from skw2v.vectors._streams import reading
 AS_TABLE = r"If it is a table, end its name in .csv or pass --delimiter, such as --delimiter '\t'."
 SAMPLE_LINES = 200
 MAX_FOOTER_ROWS = 5
-MIN_COUNTED_ROWS = 10
+MIN_JUDGED_ROWS = 10
+MAX_SHARE_OF_VARIANCE = 0.9
 TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|mean|average)\W*", re.IGNORECASE)
 
 
@@ -119,7 +120,8 @@ def _read(file: IO[str], options: argparse.Namespace) -> tuple[NDArray, list[str
             f"row {frame.index[-1]} looks like totals. Pass --skip-footer 1 to leave it out, or "
             "--skip-footer 0 to map it."
         )
-    _warn_of_row_numbers(rows, [_title(layout, n) for n in numeric])
+    if len(rows) >= MIN_JUDGED_ROWS:
+        _warn_of_drowning(rows, [_title(layout, n) for n in numeric], options.standardize)
     return rows, labels
 
 
@@ -221,16 +223,23 @@ def _ends_in_totals(rows: NDArray, labels: list[str] | None) -> bool:
     return bool(is_named_so or (sums.any() and np.allclose(rows[-1], sums, rtol=1e-3, atol=0)))
 
 
-def _warn_of_row_numbers(rows: NDArray, titles: list[str]) -> None:
-    """An identifier's spread drowns the measurements, but a year or a frame may be meant."""
-    if len(rows) >= MIN_COUNTED_ROWS:
-        for title, column in zip(titles, rows.T, strict=True):
-            if (np.diff(column) == 1).all():
-                warnings.warn(
-                    f"The numbers in {title} count the rows, and will shape the map. To leave "
-                    "them out, pass --ignore-column or --label-column.",
-                    stacklevel=2,
-                )
+def _warn_of_drowning(rows: NDArray, titles: list[str], is_standardized: bool) -> None:
+    """An identifier or a small unit drowns the other columns, though either may be meant."""
+    variances = (rows / (np.abs(rows).max() or 1)).var(axis=0)
+    shares = variances / (variances.sum() or 1)
+    for title, column, share in zip(titles, rows.T, shares, strict=True):
+        if (np.diff(column) == 1).all():
+            warnings.warn(
+                f"The numbers in {title} count the rows, and will shape the map. To leave "
+                "them out, pass --ignore-column or --label-column.",
+                stacklevel=2,
+            )
+        elif share > MAX_SHARE_OF_VARIANCE and len(titles) > 1 and not is_standardized:
+            warnings.warn(
+                f"The numbers in {title} hold {share:.1%} of the variance, so the map will show "
+                "little else. If the columns have different units, pass --standardize.",
+                stacklevel=2,
+            )
 
 
 def _delimiter(given: str) -> str:

@@ -44,6 +44,21 @@ def test_an_array_gives_the_estimators_map_and_its_score(skw2v):
     assert out == f"Mapped 90 rows of 5 numbers to map.csv (mnp@40 {score:.2f})\n"
 
 
+@pytest.mark.filterwarnings("always::UserWarning")
+def test_a_column_in_a_small_unit_is_named_and_can_be_standardized(skw2v):
+    rows = ROWS * [1, 1, 1000, 1, 0]
+    np.savetxt("table.csv", rows, delimiter=",", header="a,b,grams,d,constant", comments="")
+    status, _, err = skw2v("map", "table.csv", "-o", "map.csv", *QUICK)
+    assert status == 0
+    assert re.fullmatch(r"skw2v: warning: .*'grams' hold 100\.0% .*--standardize\.\n", err)
+
+    flags = ["--standardize", "--quiet"]
+    assert skw2v("map", "table.csv", "-o", "map.csv", *flags)[::2] == (0, "")
+    points = np.array(read_csv("map.csv")[1:], float)
+    assert mean_neighbor_preservation(ROWS[:, :4], points, 10) > 0.5
+    assert mean_neighbor_preservation(rows, points, 10) < 0.3
+
+
 def test_words_are_mapped_by_cosine(skw2v):
     words = WordVectors([f"wörd{row}" for row in range(100)], ROWS)
     words.save_word2vec_format("words.bin.gz", binary=True)

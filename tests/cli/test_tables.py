@@ -91,6 +91,7 @@ def test_the_cure_for_a_row_of_units_keeps_numbered_classes_out_of_the_map(read)
 @pytest.mark.parametrize("n_whole_rows", [0, 500])
 @pytest.mark.parametrize("last", ["1,234", "1.234"])
 @pytest.mark.parametrize("sign", ";\t")
+@pytest.mark.filterwarnings("ignore:.*of the variance")
 def test_a_fraction_is_never_taken_for_thousands_on_a_guess(read, n_whole_rows, last, sign):
     table = ("a;b\n" + "1;2\n" * n_whole_rows + f"5;{last}\n").replace(";", sign)
     with pytest.raises(ValueError, match=rf"'{last}' may be a fraction or thousands.*--decimal"):
