@@ -1,5 +1,6 @@
 """The code in the manual, the README and the docstrings runs."""
 
+import ast
 import doctest
 import importlib
 import re
@@ -44,9 +45,15 @@ def test_a_pages_code_runs(page):
 
 @pytest.mark.parametrize("name", MODULES)
 def test_a_modules_examples_give_what_they_show(name):
-    outcome = doctest.testmod(importlib.import_module(name), optionflags=doctest.ELLIPSIS)
-    assert outcome.attempted
-    assert not outcome.failed
+    # doctest's own search passes over public names, whose __module__ is their package.
+    module = importlib.import_module(name)
+    parser, runner = doctest.DocTestParser(), doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+    for node in ast.walk(ast.parse(Path(module.__file__).read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            text, title = ast.get_docstring(node) or "", getattr(node, "name", name)
+            runner.run(parser.get_doctest(text, vars(module), title, module.__file__, None))
+    assert runner.tries
+    assert not runner.failures
 
 
 def test_the_readme_links_every_page():
