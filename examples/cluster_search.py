@@ -7,7 +7,6 @@ their scheduler; each needs skw2v, and the corpus at the same path.
 from pathlib import Path
 
 import joblib
-from distributed import Client, LocalCluster
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
 
@@ -15,6 +14,11 @@ from skw2v import SNE, LineCorpus, Word2VecTransformer
 from skw2v.datasets import make_two_topic_corpus
 from skw2v.metrics import make_mnp_scorer, make_separation_scorer
 from skw2v.model_selection import NoSplit
+
+try:
+    from distributed import Client, LocalCluster
+except ImportError as error:
+    raise SystemExit(f'{error}. It comes with skw2v[dask]: run pip install ".[dask]"') from None
 
 
 def search(estimator, grid, scorer, X):

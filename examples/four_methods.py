@@ -16,7 +16,11 @@ from skw2v.plot import MethodComparisonDisplay
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", nargs="?", help="a .npz file with rows X and classes y (default: iris)")
 path = parser.parse_args().data
-X, y = load_iris(return_X_y=True) if path is None else (np.load(path)[name] for name in "Xy")
+if path is None:
+    iris = load_iris()
+    X, y = iris.data, iris.target_names[iris.target]
+else:
+    X, y = (np.load(path)[name] for name in "Xy")
 
 sne = SNE(
     perplexity=40,

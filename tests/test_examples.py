@@ -86,3 +86,9 @@ def test_cluster_search(tmp_path):
     remote, local = done.stdout.removeprefix("On the cluster\n").split("In this process\n")
     assert remote == local
     assert min(decimals(remote)) > 0.5
+
+
+def test_the_cluster_search_names_its_missing_extra(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(SystemExit, match=r"skw2v\[dask\]"):
+        run("cluster_search.py")
