@@ -156,11 +156,13 @@ def serial_blas() -> Iterator[None]:
             if not _blas.users:
                 _blas.limit.enter_context(_limit_from_a_keeper())
             _blas.users.add(user)
-        _wants_serial_blas.set(True)
-        with _limit_blas():
-            yield
+        try:
+            _wants_serial_blas.set(True)
+            with _limit_blas():
+                yield
+        finally:  # Ctrl-C may arrive here, and the limit must be lifted all the same.
+            _wants_serial_blas.set(before)
     finally:
-        _wants_serial_blas.set(before)
         with _blas.lock:
             _blas.users.discard(user)
             if not _blas.users:

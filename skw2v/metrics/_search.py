@@ -142,6 +142,8 @@ class MetricSearch(Search):
         self._rows, self._options, self._metric = rows, frame.options, frame.metric
         self._openmp = ThreadpoolController().select(user_api="openmp")
         work = rows.size * (rows.shape[1] if frame.metric == "mahalanobis" else 1)
+        if frame.sparse:  # Two rows' entries are merged, which is slow.
+            work *= 8
         if callable(frame.metric):  # A Python call for each pair, and slicing if it is sparse.
             work += rows.shape[0] * (2**17 if frame.sparse else 2**13)
         self.batch_size = int(np.clip(min(2**21 // rows.shape[0], 2**27 // (work + 1)), 1, 256))
