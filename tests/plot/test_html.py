@@ -8,6 +8,8 @@ import pytest
 
 from skw2v.plot import EmbeddingDisplay
 
+pytestmark = pytest.mark.unsanitized
+
 MARKUP = [
     "</script><b>bold</b>",
     "<!--<script>",
