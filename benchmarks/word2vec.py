@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from statistics import mean
 
 from harness import THREADS, make_parser, print_header, print_row, timed
 from sklearn.linear_model import LogisticRegression
@@ -76,15 +77,15 @@ def figures(scores):
 
 
 def defaults(options):
-    """Test accuracy of the default pipeline, as the range over seeds."""
-    seeds = range(1 if options.quick else 3)
-    print_header("data", "skw2v", "gensim's defaults")
+    """Test accuracy of the default pipeline, over ten seeds."""
+    seeds = range(1 if options.quick else 10)
+    print_header("data", "skw2v's mean", "range", "gensim's defaults")
     for name in ("ag_news", "r8", "sms_spam"):
         texts, labels = labelled_texts(name)
         split = train_test_split(texts, labels, stratify=labels, random_state=0)
         ours = [accuracy(Word2VecTransformer(random_state=seed), *split) for seed in seeds]
         theirs = "" if options.no_peers else f"{accuracy(gensim_pooler(split[0]), *split):.3f}"
-        print_row(name, f"{min(ours):.3f}–{max(ours):.3f}", theirs)
+        print_row(name, f"{mean(ours):.4f}", f"{min(ours):.3f}–{max(ours):.3f}", theirs)
 
 
 def gensim_pooler(texts):
