@@ -21,6 +21,14 @@ class Phase(NamedTuple):
         return self.longest_step < math.inf
 
 
+def _choose_exaggeration(method: Method, n_neighborhoods: float) -> float:
+    # A large map needs a strong pull, or its clusters form in pieces. The same pull flattens a
+    # smaller one without clear clusters, such as a map of words, into a line.
+    wanted = 4 if method.gaussian else min(12, max(2, math.sqrt(n_neighborhoods / 20)))
+    # Where a neighbourhood is much of the data, any pull would gather all of it to one point.
+    return min(wanted, max(1, n_neighborhoods / 10))
+
+
 def plan_phases(
     parameters: dict[str, Any], method: Method, n_rows: int, perplexity: float
 ) -> tuple[Phase, Phase]:
@@ -40,8 +48,7 @@ def plan_phases(
 
     n_steps = int(given("max_iter", int(given("early_iter", EARLY_STEPS)) + LATE_STEPS))
     n_early = min(n_steps, int(given("early_iter", min(EARLY_STEPS, n_steps // 3))))
-    # Where a neighbourhood is much of the data, exaggeration would pull all of it to one point.
-    bearable = min(4 if method.gaussian else 12, max(1, n_rows / (10 * perplexity)))
+    bearable = _choose_exaggeration(method, n_rows / perplexity)
     early_momentum, late_momentum = given("momentum", MOMENTA)
     return (
         phase(n_early, given("early_exaggeration", bearable), early_momentum),

@@ -59,6 +59,13 @@ def test_a_strong_early_exaggeration_does_not_collapse_the_map(method, solver):
     assert sne.score(X) > 0.8
 
 
+@pytest.mark.parametrize("method", ["tsne", "wtsne"])
+def test_the_early_phase_leaves_rows_without_clusters_spread_in_both_directions(method):
+    rows = np.random.default_rng(0).normal(size=(3000, 8))
+    Y = SNE(method=method, early_iter=125, max_iter=125, random_state=0).fit_transform(rows)
+    assert np.linalg.eigvalsh(np.cov(Y.T)).min() > 0.1
+
+
 def test_late_exaggeration_tightens_clusters():
     def tightness(exaggeration):
         Y = SNE(perplexity=10, exaggeration=exaggeration, random_state=0).fit_transform(X)

@@ -34,6 +34,8 @@ def test_a_long_early_phase_takes_nothing_from_an_automatic_late_one():
     assert [phase.n_steps for phase in plan(early_iter=2000, max_iter=10)] == [10, 0]
 
 
-def test_small_inputs_are_not_exaggerated():
-    assert plan(100)[0].exaggeration == 1
-    assert plan(100_000)[0].exaggeration == 12
+@pytest.mark.parametrize(
+    ("n_rows", "exaggeration"), [(100, 1), (450, 1.5), (2000, 2), (9600, 4), (100_000, 12)]
+)
+def test_the_early_exaggeration_grows_with_the_rows(n_rows, exaggeration):
+    assert plan(n_rows)[0].exaggeration == exaggeration
