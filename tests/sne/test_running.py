@@ -72,6 +72,7 @@ def test_fits_in_several_threads(engine):
     assert_array_equal([fit.result() for fit in fits], [results(n_jobs=1, **engine)] * 3)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
 @pytest.mark.parametrize(
     ("settings", "shape"),

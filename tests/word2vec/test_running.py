@@ -25,6 +25,7 @@ def make(**settings):
     return model.set_params(**settings)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
 @each_arrangement
 def test_ctrl_c_ends_a_fit_and_leaves_the_last_one(arrangement):
