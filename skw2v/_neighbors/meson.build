@@ -9,6 +9,7 @@ python_files += [
   '_neighbors/index.py',
   '_neighbors/preprocessing.py',
   '_neighbors/search.py',
+  '_neighbors/strongest.py',
   '_neighbors/ties.py',
 ]
 kernels += ['_neighbors/_cpu/row_hashes.pyx']

@@ -5,15 +5,19 @@ from skw2v.metrics._neighbor_preservation import mean_neighbor_preservation, nei
 from skw2v.metrics._separation import group_cosines, separation_auc, separation_score
 from skw2v.metrics._separation_scorer import make_separation_scorer
 from skw2v.metrics._stability import word_stability
+from skw2v.metrics._triplet_accuracy import triplet_accuracy
+from skw2v.metrics._triplet_scorer import make_triplet_scorer
 
 __all__ = [
     "group_cosines",
     "make_mnp_scorer",
     "make_separation_scorer",
+    "make_triplet_scorer",
     "mean_neighbor_preservation",
     "neighbor_preservation",
     "separation_auc",
     "separation_score",
+    "triplet_accuracy",
     "word_stability",
 ]
 

@@ -4,14 +4,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
-from sklearn.utils import check_array
-
-from skw2v._neighbors.preprocessing import Metric
 from skw2v._runtime.seeds import RandomStateLike
-from skw2v._utils.pipelines import chain, transform_through
 from skw2v._utils.validation import check_choice, check_integer
+from skw2v.metrics._graph_preservation import mean_graph_preservation
 from skw2v.metrics._neighbor_preservation import mean_neighbor_preservation
+from skw2v.metrics._scored_map import ScoredMap, find_map
 
 
 def make_mnp_scorer(
@@ -24,6 +21,8 @@ def make_mnp_scorer(
     """Make a scorer that gives a map's mean neighbour preservation.
 
     The map is the output of the estimator, or of a Pipeline's last step, whose `metric` is used.
+    With ``affinity="precomputed"``, a row's neighbours are its strongest similarities. A row that
+    has only k < `n_neighbors` above 0 is judged by its k nearest in the map.
 
     Parameters
     ----------
@@ -74,44 +73,15 @@ class _MnpScorer:
         return partial(make_mnp_scorer, **vars(self)), ()
 
     def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
-        *earlier, last = chain(estimator)
-        metric = getattr(last, "metric", "euclidean")
-        data = step_input = transform_through(earlier, X)
-        if self.reference == "input" and earlier:
-            data = _numeric(X)
-            if metric == "precomputed":  # The step that made the distances knows their metric.
-                metric = getattr(earlier[-1], "metric", "euclidean")
         sampling = {"sample_size": self.sample_size, "random_state": self.random_state}
-        positions = last.transform(step_input)
-        return score_map(last, data, positions, self.n_neighbors, metric, **sampling)
+        return score_map(find_map(estimator, X, self.reference), self.n_neighbors, **sampling)
 
 
-def score_map(
-    step: Any, X: Any, positions: Any, n_neighbors: int, metric: Metric, **sampling: Any
-) -> float:
-    """Score the positions that a fitted step gave to the rows of X."""
-    if metric == "precomputed" and not _is_fitted_map(np.asarray(positions), step.embedding_):
-        raise ValueError(
-            "Precomputed distances of held-out rows lead to the training rows and not to each "
-            "other, so their neighbors are unknown. Score the training rows, with cv=NoSplit()."
-        )
-    n_jobs = getattr(step, "n_jobs", None)
+def score_map(scored: ScoredMap, n_neighbors: int, **sampling: Any) -> float:
+    """Return a map's mean neighbour preservation."""
+    X, positions, metric, n_jobs = scored
+    if metric is None:
+        return mean_graph_preservation(X, positions, n_neighbors, n_jobs=n_jobs, **sampling)
     return mean_neighbor_preservation(
         X, positions, n_neighbors, metric=metric, n_jobs=n_jobs, **sampling
     )
-
-
-def _is_fitted_map(positions: Any, fitted: Any) -> bool:
-    # A held-out fold can be square by chance, so its shape does not tell. Rows that differ only by
-    # rounding may have taken each other's positions.
-    return positions.shape == fitted.shape and np.isclose(positions, fitted).mean() > 0.5
-
-
-def _numeric(X: Any) -> Any:
-    try:
-        return check_array(X, accept_sparse="csr", input_name="X")
-    except (TypeError, ValueError) as error:
-        raise ValueError(
-            "reference='input' needs the Pipeline's input to be a table of finite numbers; text "
-            "has no distances. Use reference='step'."
-        ) from error

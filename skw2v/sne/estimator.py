@@ -19,6 +19,7 @@ from skw2v._runtime.threads import ThreadPool, serial_blas
 from skw2v._utils.fitted_state import VersionedPickleMixin, all_or_nothing, set_fitted
 from skw2v._utils.progress import FitCallbacks, Snapshot, progress_bar
 from skw2v.metrics._mnp_scorer import score_map
+from skw2v.metrics._scored_map import checked_map
 from skw2v.sne._affinities import Affinities, count_neighbors, dense_affinities, sparse_affinities
 from skw2v.sne._cpu.solver import Solver
 from skw2v.sne._fitted_state import FittedState
@@ -331,7 +332,7 @@ class SNE(
                 stacklevel=2,
             )
         metric = self._state["index"]["preprocessor"]["metric"]
-        return score_map(self, X, positions, n_neighbors, metric)
+        return score_map(checked_map(self, X, positions, metric), n_neighbors)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

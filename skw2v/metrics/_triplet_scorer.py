@@ -1,0 +1,88 @@
+"""Triplet accuracy as a scorer for searches."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from skw2v._runtime.seeds import RandomStateLike
+from skw2v._utils.validation import check_choice, check_integer
+from skw2v.metrics._scored_map import find_map
+from skw2v.metrics._triplet_accuracy import triplet_accuracy
+
+
+def make_triplet_scorer(
+    *, n_triplets: int = 100_000, reference: str = "step", random_state: RandomStateLike = 0
+) -> "_TripletScorer":
+    """Make a scorer that gives a map's triplet accuracy.
+
+    The map is the output of the estimator, or of a Pipeline's last step, whose `metric` is used.
+    With ``affinity="precomputed"``, the more similar of two rows is the nearer. A sparse graph
+    says nothing of far rows, so it needs ``reference="input"``.
+
+    Parameters
+    ----------
+    n_triplets : int, default=100_000
+        The triplets to draw; see `triplet_accuracy`.
+    reference : {"step", "input"}, default="step"
+        In a Pipeline, compare the map with the last step's input or with the Pipeline's; see
+        `make_mnp_scorer`.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the triplets. An integer scores every candidate on the same ones.
+
+    Returns
+    -------
+    callable
+        `scorer(estimator, X, y=None)`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skw2v import SNE
+    >>> from skw2v.metrics import make_triplet_scorer
+    >>> X = load_iris().data
+    >>> make_triplet_scorer()(SNE(random_state=0).fit(X), X) > 0.8
+    True
+    """
+    check_integer("n_triplets", n_triplets, 1)
+    check_choice("reference", reference, ["step", "input"])
+    return _TripletScorer(n_triplets, reference, random_state)
+
+
+@dataclass(frozen=True)
+class _TripletScorer:
+    n_triplets: int
+    reference: str
+    random_state: RandomStateLike
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickled search then names no private class.
+        return partial(make_triplet_scorer, **vars(self)), ()
+
+    def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
+        data, positions, metric, _ = find_map(estimator, X, self.reference)
+        if metric is None:
+            data, metric = _distances_in_order(data), "precomputed"
+        sampling: dict[str, Any] = {
+            "n_triplets": self.n_triplets,
+            "random_state": self.random_state,
+        }
+        return triplet_accuracy(data, positions, metric=metric, **sampling)
+
+
+def _distances_in_order(similarities: Any) -> NDArray:
+    """Return distances that order each row's others as the similarities do."""
+    if sp.issparse(similarities):
+        raise ValueError(
+            "Triplet accuracy needs the similarities between far rows, which a sparse graph leaves "
+            "out. Call triplet_accuracy with the rows that the graph was made from; in a Pipeline, "
+            "score with reference='input'."
+        )
+    # Logarithms, since a subtraction would round a kernel's small values to one number.
+    logs = np.log(np.asarray(similarities, np.float64).clip(min=np.finfo(np.float64).tiny))
+    distances = np.subtract(logs.max(), logs, out=logs)
+    np.fill_diagonal(distances, 0)
+    return distances
