@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from skw2v._neighbors.exact import exact_search
@@ -20,7 +20,7 @@ _SAMPLE_ROWS, _SAMPLE_TRIPLETS = 64, 256
 
 def triplet_accuracy(
     X: Any,
-    Y: ArrayLike,
+    Y: Any,
     *,
     n_triplets: int = 100_000,
     metric: Metric = "euclidean",
