@@ -3,27 +3,26 @@ from numpy.typing import NDArray
 def search_perplexity(
     distances: NDArray, copies: NDArray, perplexities: NDArray, out: NDArray, scratch: NDArray
 ) -> None: ...
-def count_incoming(neighbors: NDArray, counts: NDArray) -> None: ...
+def count_incoming(neighbors: NDArray, weights: NDArray, counts: NDArray) -> None: ...
+def move_rows(
+    columns: NDArray, values: NDArray, sources: NDArray, targets: NDArray, sizes: NDArray
+) -> None: ...
 def reverse_edges(
-    neighbors: NDArray,
-    weights: NDArray,
+    columns: NDArray,
+    values: NDArray,
+    starts: NDArray,
+    k: int,
     start: int,
     stop: int,
     cursors: NDArray,
-    sources: NDArray,
-    source_weights: NDArray,
 ) -> None: ...
 def merge_edges(
-    neighbors: NDArray,
-    weights: NDArray,
-    source_indptr: NDArray,
-    sources: NDArray,
-    source_weights: NDArray,
-    start: int,
-    stop: int,
-    indptr: NDArray,
     columns: NDArray,
     values: NDArray,
+    starts: NDArray,
+    start: int,
+    stop: int,
+    sizes: NDArray,
     sums: NDArray,
 ) -> None: ...
 def multiply(

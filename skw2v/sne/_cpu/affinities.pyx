@@ -2,6 +2,7 @@
 
 from libc.math cimport INFINITY, exp, fabs, log, sqrt
 from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memmove
 
 from skw2v._runtime.simd cimport LANES, load, muladd, splat, store, total, vec, vexp, where_less
 
@@ -97,82 +98,83 @@ def search_perplexity(
                     out[row, j] += factor * weights[j]
 
 
-def count_incoming(const int32_t[:, ::1] neighbors, int64_t[::1] counts):
-    """Add one to counts[j] for each edge that ends at j."""
+def count_incoming(
+    const int32_t[:, ::1] neighbors, const float[:, ::1] weights, int64_t[::1] counts
+):
+    """Add one to counts[j] for each edge of positive weight that ends at j."""
     cdef Py_ssize_t row, j
     with nogil:
         for row in range(neighbors.shape[0]):
             for j in range(neighbors.shape[1]):
-                counts[neighbors[row, j]] += 1
+                counts[neighbors[row, j]] += weights[row, j] > 0
+
+
+def move_rows(
+    int32_t[::1] columns,
+    float[::1] values,
+    const int64_t[:] sources,
+    const int64_t[:] targets,
+    const int64_t[:] sizes,
+):
+    """Move runs of edges within the arrays, in the order given."""
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(sizes.shape[0]):
+            memmove(&columns[targets[i]], &columns[sources[i]], 4 * sizes[i])
+            memmove(&values[targets[i]], &values[sources[i]], 4 * sizes[i])
 
 
 def reverse_edges(
-    const int32_t[:, ::1] neighbors,
-    const float[:, ::1] weights,
+    int32_t[::1] columns,
+    float[::1] values,
+    const int64_t[::1] starts,
+    Py_ssize_t k,
     Py_ssize_t start,
     Py_ssize_t stop,
     int64_t[::1] cursors,  # IN, OUT
-    int32_t[::1] sources,  # OUT
-    float[::1] source_weights,  # OUT
 ):
-    """Transpose rows start to stop: list each edge under the row where it ends."""
-    cdef Py_ssize_t row, j, position
+    """Copy the first k edges of rows start to stop, reversed, to the rows where they end."""
+    cdef Py_ssize_t row, edge, position
     with nogil:
         for row in range(start, stop):
-            for j in range(neighbors.shape[1]):
-                position = cursors[neighbors[row, j]]
-                cursors[neighbors[row, j]] = position + 1
-                sources[position] = row
-                source_weights[position] = weights[row, j]
+            for edge in range(starts[row], starts[row] + k):
+                if values[edge] > 0:
+                    position = cursors[columns[edge]]
+                    cursors[columns[edge]] = position + 1
+                    columns[position] = row
+                    values[position] = values[edge]
 
 
 def merge_edges(
-    const int32_t[:, ::1] neighbors,
-    const float[:, ::1] weights,
-    const int64_t[::1] source_indptr,
-    const int32_t[::1] sources,
-    const float[::1] source_weights,
+    int32_t[::1] columns,
+    float[::1] values,
+    const int64_t[::1] starts,
     Py_ssize_t start,
     Py_ssize_t stop,
-    int64_t[::1] indptr,  # IN up to `start`, OUT after it
-    int32_t[::1] columns,  # OUT
-    float[::1] values,  # OUT
+    int64_t[::1] sizes,  # IN, OUT
     float[::1] sums,  # scratch: zeros, one per row
 ):
-    """Write rows start to stop of W + Wᵀ in CSR form, padded with self-loops of weight 0."""
-    cdef Py_ssize_t row, j, end
+    """In rows start to stop, sum the edges with one end, and pad with self-loops of weight 0."""
+    cdef Py_ssize_t row, edge, end
+    cdef int32_t column
+    cdef float before
     with nogil:
         for row in range(start, stop):
-            end = add_edges(
-                &neighbors[row, 0], &weights[row, 0], neighbors.shape[1], &sums[0], &columns[0],
-                indptr[row],
-            )
-            j = source_indptr[row]
-            end = add_edges(
-                &sources[0] + j, &source_weights[0] + j, source_indptr[row + 1] - j, &sums[0],
-                &columns[0], end,
-            )
-            for j in range(indptr[row], end):
-                values[j] = sums[columns[j]]
-                sums[columns[j]] = 0
+            end = starts[row]
+            for edge in range(starts[row], starts[row] + sizes[row]):
+                column = columns[edge]
+                before = sums[column]
+                sums[column] = before + values[edge]
+                columns[end] = column
+                end += (before == 0) & (values[edge] > 0)
+            for edge in range(starts[row], end):
+                values[edge] = sums[columns[edge]]
+                sums[columns[edge]] = 0
             while end % EDGE_RUN:
                 columns[end] = row
                 values[end] = 0
                 end += 1
-            indptr[row + 1] = end
-
-
-cdef inline Py_ssize_t add_edges(
-    const int32_t* ends, const float* weights, Py_ssize_t n, float* sums, int32_t* columns,
-    Py_ssize_t size,
-) noexcept nogil:
-    """Add weights into `sums`, append each new end to `columns`, and return their number."""
-    cdef Py_ssize_t j
-    for j in range(n):
-        columns[size] = ends[j]
-        size += (sums[ends[j]] == 0) & (weights[j] > 0)
-        sums[ends[j]] += weights[j]
-    return size
+            sizes[row] = end - starts[row]
 
 
 def multiply(
