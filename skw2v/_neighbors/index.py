@@ -1,10 +1,11 @@
 """The neighbour index: the distinct training rows, and a search for neighbours among them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from skw2v._neighbors._cpu.hashing import hash_rows
@@ -16,6 +17,9 @@ from skw2v._neighbors.preprocessing import Metric, Preprocessor, Rows, fit_prepr
 from skw2v._neighbors.search import Search
 from skw2v._neighbors.ties import tie_keys
 from skw2v._runtime.threads import ThreadPool
+
+#: Up to this many points, an exact search takes no longer than building an approximate one.
+_FEW_POINTS = 4000
 
 
 @dataclass
@@ -39,6 +43,10 @@ class NeighborIndex:
     def copies(self) -> NDArray:
         """Count each point's training rows."""
         return np.bincount(self.point_of_row).astype(np.float32)
+
+    @property
+    def is_approximate(self) -> bool:
+        return self.inverted_file is not None
 
     def search(self) -> Search:
         if self.is_precomputed:
@@ -109,12 +117,73 @@ def build_index(
         rows = rows[first_rows]  # A copy, so that the user may change X after the fit.
     if metric == "precomputed":
         rows = distances_to_points(rows, first_rows, point_of_row)
-    inverted_file = None
-    if approximate and preprocessor.is_dense_euclidean:
-        order, rows, inverted_file = build_inverted_file(rows, k, rng, threads)
-        first_rows, point_of_row = first_rows[order], np.argsort(order)[point_of_row]
     order = np.argsort(hashes, kind="stable")
-    by_hash, tie_seed = (hashes[order], point_of_row[order]), int(rng.integers(2**32))
-    return NeighborIndex(
-        preprocessor, rows, inverted_file, first_rows, point_of_row, *by_hash, tie_seed
+    by_hash = hashes[order], point_of_row[order]
+    index = NeighborIndex(preprocessor, rows, None, first_rows, point_of_row, *by_hash, None)
+    if approximate:
+        index = _make_approximate(index, k, rng, threads)
+    return replace(index, tie_seed=int(rng.integers(2**32)))
+
+
+def extend_index(
+    index: NeighborIndex,
+    X: Rows,
+    approximate: bool,
+    k: int,
+    rng: np.random.Generator,
+    threads: ThreadPool,
+) -> NeighborIndex:
+    """Return a new index of the training rows followed by X. Its points may be numbered anew.
+
+    The approximate search is built afresh, which costs a small part of searching it, and serves
+    rows in new regions as well as the others. Precomputed distances cannot be extended.
+    """
+    new_rows = index.preprocessor.transform(X)
+    point_hashes = np.empty(len(index.first_rows), np.uint64)
+    point_hashes[index.point_of_hash] = index.hashes
+    hashes = np.append(point_hashes[index.point_of_row], hash_rows(new_rows, threads))
+    first_rows, point_of_row = number_points(hashes)
+    is_old = first_rows < (n_old := len(index.point_of_row))
+    parts = [
+        index.rows[index.point_of_row[first_rows[is_old]]],
+        new_rows[first_rows[~is_old] - n_old],
+    ]
+    rows = sp.vstack(parts, "csr") if sp.issparse(new_rows) else np.vstack(parts)
+    order = np.argsort(hashes)
+    by_hash = hashes[order], point_of_row[order]
+    extended = NeighborIndex(
+        index.preprocessor, rows, None, first_rows, point_of_row, *by_hash, index.tie_seed
+    )
+    return _make_approximate(extended, k, rng, threads) if approximate else extended
+
+
+def search_among(
+    index: NeighborIndex, points: NDArray, k: int, rng: np.random.Generator, threads: ThreadPool
+) -> tuple[NDArray, Rows, Search]:
+    """Return some points in a new order, their rows, and a search for k neighbours among them."""
+    rows, own = index.rows[points], np.arange(len(points))
+    if index.is_precomputed:
+        rows = rows[:, points]
+    part = NeighborIndex(index.preprocessor, rows, None, points, own, own, own, None)
+    if index.is_approximate and len(points) > _FEW_POINTS:
+        part = _make_approximate(part, k, rng, threads)
+    return part.first_rows, part.rows, part.search()
+
+
+def _make_approximate(
+    index: NeighborIndex, k: int, rng: np.random.Generator, threads: ThreadPool
+) -> NeighborIndex:
+    """Add an approximate search for k neighbours, if the metric has one."""
+    if not index.preprocessor.is_dense_euclidean:
+        return index
+    order, rows, inverted_file = build_inverted_file(index.rows, k, rng, threads)
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return replace(
+        index,
+        rows=rows,
+        inverted_file=inverted_file,
+        first_rows=index.first_rows[order],
+        point_of_row=places[index.point_of_row],
+        point_of_hash=places[index.point_of_hash],
     )

@@ -118,8 +118,8 @@ def _refuse_similarities(X: Rows) -> None:
     if own > 0 and own > 1.001 * (X.data if sp.issparse(X) else X).mean(dtype=np.float64):
         raise ValueError(
             f"Precomputed distances put a row farther from itself ({own:.3g} on average) than from "
-            "the others. If they are similarities s, pass distances such as 1 - s; else set the "
-            "diagonal to 0."
+            "the others. If they are similarities s, pass them to SNE(affinity='precomputed'), or "
+            "pass distances such as 1 - s; else set the diagonal to 0."
         )
 
 
