@@ -18,7 +18,13 @@ from numpy.typing import NDArray
 from skw2v._neighbors.index import NeighborIndex
 from skw2v._runtime.memory import aligned_zeros, round_up
 from skw2v._runtime.threads import ThreadPool, spans
-from skw2v.sne._cpu.graph import GROUP, search_perplexity, symmetrize
+from skw2v.sne._cpu.graph import GROUP, NeighborGraph, search_perplexity
+from skw2v.sne._far_neighbors import (
+    NeighborPlan,
+    plan_samples,
+    sample_far_neighbors,
+    sample_weights,
+)
 
 Progress = Callable[[int], object]
 
@@ -47,31 +53,62 @@ def count_neighbors(perplexities: NDArray) -> int:
     return int(np.ceil(3 * perplexities.max()))
 
 
-def sparse_affinities(
-    index: NeighborIndex, perplexities: NDArray, threads: ThreadPool, progress: Progress
-) -> Affinities:
-    """Compute P over each point's nearest neighbours only."""
-    copies, search = index.copies, index.search()
-    n, fractions = len(copies), copies / len(index.point_of_row)
-    k = max(1, min(count_neighbors(perplexities), n - 1))
-    neighbors, weights = np.empty((n, k + 1), np.int32), np.empty((n, k + 1), np.float32)
+def plan_neighbors(perplexities: NDArray, n_points: int, sample_wide: bool) -> NeighborPlan:
+    """Return the neighbours to find. With `sample_wide`, a list's wide scales get a sample."""
+    counts = [max(1, min(count_neighbors(perplexity), n_points - 1)) for perplexity in perplexities]
+    return plan_samples(counts) if sample_wide else NeighborPlan(max(counts), ())
 
-    def fill(span: tuple[int, int]) -> NDArray:
+
+def conditional_probabilities(
+    index: NeighborIndex,
+    perplexities: NDArray,
+    threads: ThreadPool,
+    progress: Progress,
+    sample_wide: bool = False,
+) -> tuple[NeighborGraph, float]:
+    """Return p(j|i) / 2n over each point's neighbours, and the mean row's Σ p log p.
+
+    A point's first neighbour is itself, which stands for its other copies.
+    """
+    copies = index.copies
+    n, fractions = len(copies), copies / len(index.point_of_row)
+    plan = plan_neighbors(perplexities, n, sample_wide)
+    k, graph = plan.n_nearest, NeighborGraph(n, 1 + plan.n_neighbors)
+    neighbors, weights = graph.neighbors, graph.weights
+    far_distances = sample_far_neighbors(index, plan, neighbors[:, 1 + k :], threads)
+    search = index.search()
+
+    def fill(span: tuple[int, int]) -> float:
         batch, points = slice(*span), np.arange(*span)
         keys = index.tie_keys(points)
-        neighbors[batch, 1:], distances = search.nearest(index.rows[batch], k, points, keys)
-        neighbors[batch, 0] = points  # Column 0 is a point's other copies.
-        others = copies[neighbors[batch]]
+        neighbors[batch, 1 : 1 + k], distances = search.nearest(index.rows[batch], k, points, keys)
+        neighbors[batch, 0] = points
+        others = copies.take(neighbors[batch])
         others[:, 0] -= 1
-        distances = np.hstack([np.zeros_like(distances[:, :1]), distances])
-        sums = _write_conditional(distances, others, fractions[batch], perplexities, weights[batch])
+        counted = others.copy()
+        counted[:, 1 + k :] *= sample_weights(plan, distances[:, -1:], far_distances[batch])
+        distances = np.hstack([np.zeros_like(distances[:, :1]), distances, far_distances[batch]])
+        conditional = search_perplexity(distances, counted, perplexities)
         progress(len(points))
-        return np.array([sums, weights[batch, 0] @ _log_pair_fraction(copies[batch])])
+        return _write_conditional(conditional, others, fractions[batch], weights[batch])
 
-    conditional_neg_entropy, self_pairs = np.sum(
-        threads.map(fill, spans(n, search.batch_size)), axis=0
+    return graph, sum(threads.map(fill, spans(n, search.batch_size)))
+
+
+def sparse_affinities(
+    index: NeighborIndex,
+    perplexities: NDArray,
+    threads: ThreadPool,
+    progress: Progress,
+    sample_wide: bool = False,
+) -> Affinities:
+    """Compute P over each point's nearest neighbours only."""
+    graph, conditional_neg_entropy = conditional_probabilities(
+        index, perplexities, threads, progress, sample_wide
     )
-    values, indptr, columns = symmetrize(neighbors, weights)
+    copies, (n, k) = index.copies, graph.weights.shape
+    self_pairs = graph.weights[:, 0] @ _log_pair_fraction(copies)
+    values, indptr, columns = graph.symmetrize(threads)
 
     def summarize(span: tuple[int, int]) -> tuple[NDArray, float]:
         block = values[indptr[span[0]] : indptr[span[1]]]
@@ -103,9 +140,8 @@ def dense_affinities(
         distances[own] = 0
         others[own] -= 1
         progress(len(distances))
-        return _write_conditional(
-            distances, others, fractions[batch], perplexities, values[batch, :n]
-        )
+        conditional = search_perplexity(distances, others, perplexities)
+        return _write_conditional(conditional, others, fractions[batch], values[batch, :n])
 
     def symmetrize_block(rows: tuple[int, int]) -> None:
         for columns in spans(rows[1], 256):
@@ -131,10 +167,9 @@ def dense_affinities(
 
 
 def _write_conditional(
-    distances: NDArray, others: NDArray, fractions: NDArray, perplexities: NDArray, out: NDArray
+    conditional: NDArray, others: NDArray, fractions: NDArray, out: NDArray
 ) -> float:
     """Write p(j|i) / 2n for a batch, and return its part of the mean Σ p(j|i) log p(j|i)."""
-    conditional = search_perplexity(distances, others, perplexities)
     np.multiply(conditional, fractions[:, None] / 2, out=out)
     return 2 * _sum_x_log_y(out, conditional / np.maximum(others, 1))
 

@@ -7,6 +7,7 @@ python_files += [
   'sne/_cpu/fft_grid.py',
   'sne/_cpu/graph.py',
   'sne/_cpu/solver.py',
+  'sne/_far_neighbors.py',
   'sne/_fitted_state.py',
   'sne/_initialization.py',
   'sne/_methods.py',
