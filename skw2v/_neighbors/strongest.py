@@ -9,6 +9,36 @@ from skw2v._neighbors.search import row_of_entries
 from skw2v._neighbors.ties import rank_rows
 
 
+def check_similarities(X: Rows, square: bool) -> None:
+    """Refuse negative similarities and, if they are among one set of rows, a graph with no link."""
+    if square and X.shape[0] != X.shape[1]:
+        raise ValueError(f"Precomputed similarities must be square; got shape {X.shape}.")
+    if (least := (X.data if sp.issparse(X) else X).min(initial=0)) < 0:
+        raise ValueError(
+            f"Negative values in data passed as precomputed similarities: {least:g}. Pass "
+            "similarities of at least 0; for cosines or correlations, set the negative ones to 0."
+        )
+    if square and np.count_nonzero(X.data if sp.issparse(X) else X) == np.count_nonzero(
+        X.diagonal()
+    ):
+        raise ValueError(
+            "Precomputed similarities are all 0 outside the diagonal, so no row has a neighbor."
+        )
+
+
+class StrongestSearch:
+    """Like a `Search`, where a query is its row of similarities and a distance is 1 / one."""
+
+    def __init__(self, X: Rows) -> None:
+        self.batch_size = int(np.clip(2**20 * X.shape[0] // X.size, 16, 256))
+
+    def nearest(
+        self, queries: Rows, k: int, skipped: NDArray | None, tie_keys: NDArray
+    ) -> tuple[NDArray, NDArray]:
+        columns, values = strongest_similarities(queries, k, skipped, tie_keys)
+        return columns, np.where(values > 0, 1 / values.clip(min=1e-300), np.inf)
+
+
 def strongest_similarities(
     rows: Rows, k: int, skipped: NDArray | None, tie_keys: NDArray
 ) -> tuple[NDArray, NDArray]:

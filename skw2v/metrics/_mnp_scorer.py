@@ -6,7 +6,6 @@ from typing import Any
 
 from skw2v._runtime.seeds import RandomStateLike
 from skw2v._utils.validation import check_choice, check_integer
-from skw2v.metrics._graph_preservation import mean_graph_preservation
 from skw2v.metrics._neighbor_preservation import mean_neighbor_preservation
 from skw2v.metrics._scored_map import ScoredMap, find_map
 
@@ -80,8 +79,7 @@ class _MnpScorer:
 def score_map(scored: ScoredMap, n_neighbors: int, **sampling: Any) -> float:
     """Return a map's mean neighbour preservation."""
     X, positions, metric, n_jobs = scored
-    if metric is None:
-        return mean_graph_preservation(X, positions, n_neighbors, n_jobs=n_jobs, **sampling)
+    options: dict[str, Any] = {"similarities": True} if metric is None else {"metric": metric}
     return mean_neighbor_preservation(
-        X, positions, n_neighbors, metric=metric, n_jobs=n_jobs, **sampling
+        X, positions, n_neighbors, n_jobs=n_jobs, **options, **sampling
     )

@@ -9,6 +9,7 @@ from sklearn.utils import check_array
 from skw2v._neighbors.exact import exact_search
 from skw2v._neighbors.preprocessing import Metric, Rows, check_metric, fit_preprocessor
 from skw2v._neighbors.search import Search
+from skw2v._neighbors.strongest import StrongestSearch, check_similarities
 from skw2v._neighbors.ties import tie_keys
 from skw2v._runtime.seeds import RandomStateLike, draw_seed
 from skw2v._runtime.threads import ThreadPool, serial_blas, spans
@@ -24,6 +25,7 @@ def mean_neighbor_preservation(
     n_neighbors: int = 40,
     *,
     metric: Metric = "euclidean",
+    similarities: bool = False,
     include_self: bool = False,
     sample_size: int | None = None,
     random_state: RandomStateLike = None,
@@ -45,6 +47,10 @@ def mean_neighbor_preservation(
         random map would score well.
     metric : str or callable, default="euclidean"
         The metric of X.
+    similarities : bool, default=False
+        X is a square matrix or graph of similarities, as for ``SNE(affinity="precomputed")``, and
+        `metric` is ignored. A row's nearest are its strongest. If only k < `n_neighbors` are above
+        0, they are compared with its k nearest in the map; if none is, the row is left out.
     include_self : bool, default=False
         Count a row as one of its own `n_neighbors`, as some published figures do.
     sample_size : int, default=None
@@ -74,10 +80,11 @@ def mean_neighbor_preservation(
     """
     check_integer("sample_size", sample_size, 1, also=[None])
     X, Y = _check_inputs(X, Y, n_neighbors, metric, include_self, n_jobs)
-    queries = np.arange(len(Y))
-    if sample_size is not None and sample_size < len(Y):
+    queries = _linked_rows(X, similarities)
+    if sample_size is not None and sample_size < len(queries):
         queries = np.random.default_rng(draw_seed(random_state)).choice(queries, sample_size, False)
-    return float(_preservation(X, Y, queries, n_neighbors, metric, include_self, n_jobs).mean())
+    options = n_neighbors, None if similarities else metric, include_self, n_jobs
+    return float(_preservation(X, Y, queries, *options).mean())
 
 
 def neighbor_preservation(
@@ -86,6 +93,7 @@ def neighbor_preservation(
     n_neighbors: int = 40,
     *,
     metric: Metric = "euclidean",
+    similarities: bool = False,
     include_self: bool = False,
     n_jobs: int | None = None,
 ) -> NDArray:
@@ -95,12 +103,13 @@ def neighbor_preservation(
 
     Parameters
     ----------
-    X, Y, n_neighbors, metric, include_self, n_jobs
+    X, Y, n_neighbors, metric, similarities, include_self, n_jobs
         As in `mean_neighbor_preservation`.
 
     Returns
     -------
     ndarray of shape (n_samples,)
+        NaN for a row that has no similarity to any other.
 
     Examples
     --------
@@ -109,7 +118,10 @@ def neighbor_preservation(
     array([1., 1., 0., 1.])
     """
     X, Y = _check_inputs(X, Y, n_neighbors, metric, include_self, n_jobs)
-    return _preservation(X, Y, np.arange(len(Y)), n_neighbors, metric, include_self, n_jobs)
+    queries, fractions = _linked_rows(X, similarities), np.full(len(Y), np.nan)
+    options = n_neighbors, None if similarities else metric, include_self, n_jobs
+    fractions[queries] = _preservation(X, Y, queries, *options)
+    return fractions
 
 
 def _check_inputs(
@@ -131,6 +143,15 @@ def _check_inputs(
     return X, Y
 
 
+def _linked_rows(X: Rows, similarities: bool) -> NDArray:
+    """Return the rows that have neighbours."""
+    check_flag("similarities", similarities)
+    if not similarities:
+        return np.arange(X.shape[0])
+    check_similarities(X, square=True)
+    return np.flatnonzero(np.ravel((X > 0).sum(axis=1)) > (X.diagonal() > 0))
+
+
 def _build_search(X: Rows, metric: Metric) -> tuple[Rows, Search]:
     preprocessor = fit_preprocessor(X, metric)
     rows = preprocessor.transform(X)
@@ -142,20 +163,21 @@ def _preservation(
     Y: NDArray,
     queries: NDArray,
     n_neighbors: int,
-    metric: Metric,
+    metric: Metric | None,  # None for similarities
     include_self: bool,
     n_jobs: int | None,
 ) -> NDArray:
     k = n_neighbors - include_self
 
-    def count_shared(span: tuple[int, int]) -> NDArray:
+    def fractions(span: tuple[int, int]) -> NDArray:
         batch = queries[span[0] : span[1]]
         keys = tie_keys(_TIE_SEED, batch)  # the same in both, so that a faithful map scores 1
         in_data, distances = data_search.nearest(data[batch], k, batch, keys)
-        if np.isinf(distances).any():
+        is_known = np.isfinite(distances)
+        if metric is not None and not is_known.all():
             raise ValueError(
                 f"n_neighbors={n_neighbors}, but the graph gives some rows only "
-                f"{np.isfinite(distances).sum(axis=1).min()} neighbors."
+                f"{is_known.sum(axis=1).min()} neighbors."
             )
         in_map, map_distances = map_search.nearest(points[batch], k, batch, keys)
         # Where the map puts unequal rows at one place, it has no order to take credit for.
@@ -163,11 +185,11 @@ def _preservation(
         if len(rows := batch[is_collapsed]):
             keys = tie_keys(_OTHER_TIE_SEED, rows)
             in_map[is_collapsed] = map_search.nearest(points[rows], k, rows, keys)[0]
-        both = np.sort(np.hstack([in_data, in_map]), axis=1)
-        return (both[:, 1:] == both[:, :-1]).sum(axis=1)
+        both = np.sort(np.where(np.tile(is_known, 2), np.hstack([in_data, in_map]), -1), axis=1)
+        shared = ((both[:, 1:] == both[:, :-1]) & (both[:, 1:] >= 0)).sum(axis=1)
+        return (shared + include_self) / (is_known.sum(axis=1) + include_self)
 
     with serial_blas(), ThreadPool(n_jobs) as threads:
-        data, data_search = _build_search(X, metric)
+        data, data_search = (X, StrongestSearch(X)) if metric is None else _build_search(X, metric)
         points, map_search = _build_search(Y, "euclidean")
-        shared = threads.map(count_shared, spans(len(queries), data_search.batch_size))
-    return (np.concatenate(shared) + include_self) / n_neighbors
+        return np.concatenate(threads.map(fractions, spans(len(queries), data_search.batch_size)))

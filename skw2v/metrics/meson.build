@@ -1,6 +1,5 @@
 python_files += [
   'metrics/__init__.py',
-  'metrics/_graph_preservation.py',
   'metrics/_mnp_scorer.py',
   'metrics/_neighbor_preservation.py',
   'metrics/_scored_map.py',

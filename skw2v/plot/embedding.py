@@ -129,9 +129,13 @@ class EmbeddingDisplay:
         if isinstance(values, str) and values == "preservation":
             if rows is None:
                 raise ValueError("values='preservation' compares the map with its rows. Pass X.")
-            metric, n_jobs = getattr(last, "metric", "euclidean"), getattr(last, "n_jobs", None)
             values = neighbor_preservation(
-                rows, embedding, n_neighbors, metric=metric, n_jobs=n_jobs
+                rows,
+                embedding,
+                n_neighbors,
+                metric=getattr(last, "metric", "euclidean"),
+                similarities=getattr(last, "affinity", None) == "precomputed",
+                n_jobs=getattr(last, "n_jobs", None),
             )
             legend_title = legend_title or f"share of {n_neighbors} nearest neighbours kept"
             kwargs = kwargs if "norm" in kwargs else {"vmin": 0, "vmax": 1, **kwargs}

@@ -119,7 +119,12 @@ class MethodComparisonDisplay:
         for method in methods:
             embeddings[method] = sne.set_params(method=method).fit(rows).embedding_
             scores[method] = mean_neighbor_preservation(
-                rows, sne.embedding_, n_neighbors, metric=sne.metric, n_jobs=sne.n_jobs
+                rows,
+                sne.embedding_,
+                n_neighbors,
+                metric=sne.metric,
+                similarities=sne.affinity == "precomputed",
+                n_jobs=sne.n_jobs,
             )
         display = cls(
             embeddings, scores, n_neighbors=n_neighbors, legend_title=legend_title, **colors

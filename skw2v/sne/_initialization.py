@@ -3,11 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from skw2v._neighbors.index import NeighborIndex
 from skw2v._neighbors.preprocessing import fit_preprocessor
 from skw2v._runtime.threads import ThreadPool
-from skw2v.sne._affinities import Affinities
 from skw2v.sne._pca import principal_components
+from skw2v.sne._points import Points
 from skw2v.sne._spectral import spectral_layout
 
 #: The initial map's standard deviation: so small that at first all output weights are equal.
@@ -17,19 +16,20 @@ INITIAL_STD = 1e-4
 def initial_map(
     init: str | NDArray,
     n_components: int,
-    index: NeighborIndex,
-    affinities: Affinities,
+    points: Points,
     rng: np.random.Generator,
     threads: ThreadPool,
 ) -> NDArray:
-    """Return an initial position for each point of the index."""
+    """Return an initial position for each point."""
     if not isinstance(init, str):
-        return init[index.first_rows]
-    noise = rng.standard_normal((len(index.first_rows), n_components))
+        return init[points.first_rows]
+    noise = rng.standard_normal((len(points.first_rows), n_components))
     if init == "random":
         return INITIAL_STD * noise
-    if init == "spectral" or index.is_precomputed:
-        layout = spectral_layout(affinities, n_components, rng, threads)
+    index = points.index
+    if index is None or index.is_precomputed or init == "spectral":
+        init = "spectral"
+        layout = spectral_layout(points.affinities, n_components, rng, threads)
     else:
         rows = index.rows
         if not (index.preprocessor.is_dense_euclidean or index.preprocessor.sparse):
@@ -37,7 +37,7 @@ def initial_map(
         layout = principal_components(rows, n_components, rng)
     layout = np.pad(layout - layout.mean(axis=0), [(0, 0), (0, n_components - layout.shape[1])])
     stds = layout.std(axis=0)
-    if init == "pca" and not index.is_precomputed:
+    if init == "pca":
         stds[:] = stds[0]
     # The noise separates points with equal projections, and fills axes that the data lacks.
     return INITIAL_STD * (layout / np.where(stds > 0, stds, 1) + 1e-3 * noise)

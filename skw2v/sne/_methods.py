@@ -31,3 +31,13 @@ def find_charges(method: Method, copies: NDArray, affinities: Affinities) -> NDA
     if not method.weighted:
         return copies
     return (affinities.degrees * copies.sum(dtype=np.float64)).astype(np.float32)
+
+
+def find_step_scales(method: Method, degrees: NDArray) -> NDArray:
+    """Return factors on the points' learning rates, for a P whose degrees may be far from equal.
+
+    A point's springs are as stiff as its degree is high, so a hub needs a lower rate. In wtsne
+    its repulsion follows the degree too, so a weak point needs a higher rate to move at all.
+    """
+    relative = degrees / degrees.mean()
+    return (1 / np.maximum(relative, 1e-6 if method.weighted else 1)).astype(np.float32)

@@ -12,32 +12,22 @@ from sklearn.callback import CallbackSupportMixin, with_callbacks
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skw2v._neighbors.index import NeighborIndex, build_index
 from skw2v._neighbors.preprocessing import Metric, Rows
 from skw2v._runtime.seeds import RandomStateLike, draw_seed
 from skw2v._runtime.threads import ThreadPool, serial_blas
 from skw2v._utils.fitted_state import VersionedPickleMixin, all_or_nothing, set_fitted
 from skw2v._utils.progress import FitCallbacks, Snapshot, progress_bar
+from skw2v._utils.validation import check_choice
 from skw2v.metrics._mnp_scorer import score_map
 from skw2v.metrics._scored_map import checked_map
-from skw2v.sne._affinities import Affinities, count_neighbors, dense_affinities, sparse_affinities
-from skw2v.sne._cpu.solver import Solver
+from skw2v.sne._descent import start_descent
 from skw2v.sne._fitted_state import FittedState
 from skw2v.sne._initialization import initial_map
-from skw2v.sne._methods import METHODS, find_charges
-from skw2v.sne._new_rows import embed_rows
+from skw2v.sne._methods import METHODS
+from skw2v.sne._new_rows import frozen_map, release_frozen_map
 from skw2v.sne._optimizer import GradientDescent
-from skw2v.sne._parameters import (
-    check_graph_memory,
-    check_init,
-    check_parameters,
-    check_precomputed_graph,
-    choose_solver,
-    clamp_perplexity,
-    wants_approximate,
-)
-from skw2v.sne._random_walk import RandomWalk
-from skw2v.sne._schedule import Phase, plan_phases
+from skw2v.sne._parameters import check_init, check_parameters
+from skw2v.sne._points import Points, count_graph_neighbors, find_points
 
 
 class SNE(
@@ -61,21 +51,28 @@ class SNE(
         lets each point repel in proportion to its degree. "ssne" has a Gaussian kernel, and
         "asne", the original SNE, also normalises each row alone.
     perplexity : float or list of float, default=30
-        The effective number of neighbours. A list mixes several scales. A value above a third of
-        the other rows is lowered to that, with a warning.
+        The effective number of neighbours. A list mixes several scales, of which the wide ones
+        take a sample of their far neighbours, unless `neighbors` is "exact". A value above a third
+        of the other rows is lowered to that, with a warning.
+    affinity : {"perplexity", "precomputed"}, default="perplexity"
+        With "precomputed", X is a square matrix or sparse graph of similarities of at least 0,
+        such as an adjacency matrix or the result of `skw2v.sne.perplexity_affinities`. Its
+        diagonal is dropped, and it is normalised as the method needs. `perplexity`, `metric` and
+        `neighbors` are then ignored.
     solver : {"auto", "exact", "fast"}, default="auto"
         "exact" sums over all pairs, for up to 40,000 rows. "fast" keeps 3 × perplexity neighbours
         per row and approximates the repulsion by Barnes-Hut or FFT interpolation. "auto" is exact
         up to 300 rows or above 3 components.
     metric : str or callable, default="euclidean"
         One of scikit-learn's metrics, a function of two rows, or "precomputed" for a square matrix
-        or sparse graph of distances. Distances are squared, whatever the metric.
+        or sparse graph of distances. Distances are squared, whatever the metric. For a graph of
+        weights, where more is nearer, use ``affinity="precomputed"`` instead.
     neighbors : {"auto", "exact", "approximate"}, default="auto"
         How the fast solver finds neighbours. "auto" is approximate above 12,000 rows. Only dense
         rows under a Euclidean, cosine or correlation metric have an approximate search.
     init : {"pca", "spca", "random", "spectral"} or array-like, default="pca"
         The initialization. "spca" scales every principal component to the same variance. With
-        precomputed distances, "pca" and "spca" mean "spectral". An array of shape
+        precomputed input, "pca" and "spca" mean "spectral". An array of shape
         (n_samples, n_components) is used as it is.
     learning_rate : float or "auto", default="auto"
         On the same scale as scikit-learn's for t-SNE (a quarter of openTSNE's). "auto"
@@ -119,7 +116,7 @@ class SNE(
     learning_rate_ : float
         The learning rate of the last iteration.
     perplexity_ : float or list of float
-        The perplexity used.
+        The perplexity used or, for precomputed similarities, that of their median row.
     solver_ : str
         The solver used.
     n_features_in_ : int
@@ -180,7 +177,7 @@ class SNE(
 
     embedding_: NDArray
     _state: FittedState
-    _pickle_format = 2
+    _pickle_format = 3
 
     def __init__(
         self,
@@ -188,6 +185,7 @@ class SNE(
         *,
         method: str = "tsne",
         perplexity: float | list[float] = 30,
+        affinity: str = "perplexity",
         solver: str = "auto",
         metric: Metric = "euclidean",
         neighbors: str = "auto",
@@ -207,6 +205,7 @@ class SNE(
         self.n_components = n_components
         self.method = method
         self.perplexity = perplexity
+        self.affinity = affinity
         self.solver = solver
         self.metric = metric
         self.neighbors = neighbors
@@ -231,45 +230,23 @@ class SNE(
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            The rows, or their distances if `metric` is "precomputed".
+            The rows; or their distances, if `metric` is "precomputed"; or their similarities, if
+            `affinity` is.
         y : Ignored
 
         Returns
         -------
         self
         """
-        check_parameters(self)
-        rows = validate_data(self, X, accept_sparse="csr", ensure_min_samples=2)
-        n_rows, method = rows.shape[0], METHODS[self.method]
-        solver_name = choose_solver(self.solver, n_rows, self.n_components)
-        perplexity = clamp_perplexity(self.perplexity, n_rows)
-        perplexities, is_fast = np.atleast_1d(perplexity), solver_name == "fast"
-        init = check_init(self.init, n_rows, self.n_components)
+        rows = self._validate(X, reset=True, ensure_min_samples=2)
+        init = check_init(self.init, rows.shape[0], self.n_components)
         rng = np.random.default_rng(draw_seed(self.random_state))
-
         with serial_blas(), ThreadPool(self.n_jobs) as threads:
-            index = self._build_index(rows, solver_name, perplexities, rng, threads)
-            affinities = self._compute_affinities(index, is_fast, perplexities, threads)
-            initial = initial_map(init, self.n_components, index, affinities, rng, threads)
-            copies = index.copies
-            charges = find_charges(method, copies, affinities)
-            solver = Solver(
-                initial, method, self.dof, copies, charges, affinities, is_fast, threads
-            )
-            phases = self._plan_phases(n_rows, perplexities, RandomWalk(affinities, rng, threads))
-            descent = GradientDescent(solver, phases, self.tol)
-
-            def attributes() -> dict[str, Any]:
-                return self._fitted_attributes(
-                    descent, index, charges, solver_name, perplexity, _map_dtype(rows)
-                )
-
-            # ScoringMonitor scores only if there is a y, so mark the rows as unlabelled.
-            labels = np.full(n_rows, -1) if y is None else y
-            callbacks = FitCallbacks(self, X, labels, "iterations", descent.n_batches)
-            self._optimize(descent, callbacks, attributes)
-        set_fitted(self, attributes())
-        callbacks.end_fit()
+            points = find_points(self, rows, rng, threads)
+            initial = initial_map(init, self.n_components, points, rng, threads)
+            descent = start_descent(self, points, initial, rng, threads)
+            attributes = partial(self._fitted_attributes, descent, points, _map_dtype(rows))
+            self._optimize(X, y, rows.shape[0], descent, attributes)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray:
@@ -291,12 +268,12 @@ class SNE(
         """Embed rows in the fitted map (out-of-sample), which does not move.
 
         Each row is embedded independently of the others. A row equal to a fitted row gets that
-        row's position.
+        row's position. The first call with a new row builds an index, which later calls reuse.
 
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_rows, n_features)
-            The rows, or their distances to the fitted rows if `metric` is "precomputed".
+            The rows or, for precomputed input, their distances or similarities to the fitted rows.
 
         Returns
         -------
@@ -305,13 +282,15 @@ class SNE(
         check_is_fitted(self, "embedding_")
         rows = validate_data(self, X, accept_sparse="csr", reset=False)
         with serial_blas(), ThreadPool(self.n_jobs) as threads:
-            positions = embed_rows(rows, self.embedding_, self._state, threads)
+            positions = frozen_map(self, self.embedding_, self._state).embed(rows, threads)
         return np.asarray(positions, _map_dtype(rows))
 
     def score(self, X: Any, y: Any = None) -> float:
         """Return mnp@40: the mean fraction of a row's 40 nearest rows that the map preserves.
 
-        With 80 rows or fewer, it warns and uses just under half of them.
+        With 80 rows or fewer, it warns and uses just under half of them. Under precomputed
+        similarities, a row's nearest rows are its strongest; if it has only k < 40, they are
+        compared with its k nearest in the map.
 
         Parameters
         ----------
@@ -325,19 +304,25 @@ class SNE(
         """
         positions = self.transform(X)
         n_neighbors = min(40, max(1, (len(positions) - 1) // 2))
+        index, shortage = self._state["index"], f"{len(positions)} rows are"
+        metric = None if index is None else index["preprocessor"]["metric"]
+        scored = checked_map(self, X, positions, metric)
+        is_graph = metric == "precomputed" and sp.issparse(X)
+        if is_graph and 0 < (least := int(count_graph_neighbors(X).min())) < n_neighbors:
+            n_neighbors, shortage = least, f"The graph's {least} neighbors a row are"
         if n_neighbors < 40:
             warnings.warn(
-                f"{len(positions)} rows are too few for mnp@40; using n_neighbors={n_neighbors}.",
+                f"{shortage} too few for mnp@40; using n_neighbors={n_neighbors}.",
                 UserWarning,
                 stacklevel=2,
             )
-        metric = self._state["index"]["preprocessor"]["metric"]
-        return score_map(checked_map(self, X, positions, metric), n_neighbors)
+        return score_map(scored, n_neighbors)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        is_pairwise = "precomputed" in (self.metric, self.affinity)
+        tags.input_tags.pairwise = tags.input_tags.positive_only = is_pairwise
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -345,86 +330,60 @@ class SNE(
     def _n_features_out(self) -> int:
         return self.embedding_.shape[1]
 
-    def _build_index(
-        self,
-        rows: Rows,
-        solver_name: str,
-        perplexities: NDArray,
-        rng: np.random.Generator,
-        threads: ThreadPool,
-    ) -> NeighborIndex:
-        approximate = wants_approximate(self.neighbors, solver_name, rows.shape[0])
-        k = count_neighbors(perplexities)
-        check_size = partial(check_graph_memory, solver_name, perplexities)
-        index = build_index(rows, self.metric, approximate, k, rng, threads, check_size)
-        if index.is_precomputed and sp.issparse(rows):
-            check_precomputed_graph(rows, perplexities.max())
-        return index
-
-    def _compute_affinities(
-        self, index: NeighborIndex, is_fast: bool, perplexities: NDArray, threads: ThreadPool
-    ) -> Affinities:
-        compute = sparse_affinities if is_fast else dense_affinities
-        with progress_bar(self.verbose, "neighbors", len(index.first_rows), "rows") as bar:
-            return compute(index, perplexities, threads, bar.update)
-
-    def _plan_phases(
-        self, n_rows: int, perplexities: NDArray, walk: RandomWalk
-    ) -> tuple[Phase, ...]:
-        return plan_phases(
-            METHODS[self.method],
-            n_rows,
-            perplexities.min(),
-            walk,
-            n_components=self.n_components,
-            learning_rate=self.learning_rate,
-            max_iter=self.max_iter,
-            early_iter=self.early_iter,
-            early_exaggeration=self.early_exaggeration,
-            exaggeration=self.exaggeration,
-            momentum=self.momentum,
-        )
+    def _validate(self, X: Any, **options: Any) -> Rows:
+        """Check the parameters, and the input to a fit."""
+        check_parameters(self)
+        check_choice("affinity", self.affinity, ["perplexity", "precomputed"])
+        if hasattr(type(X), "adjacency"):
+            raise TypeError(
+                f"X must be a matrix; got a {type(X).__name__}. Pass "
+                "networkx.to_scipy_sparse_array(graph), with affinity='precomputed'."
+            )
+        return validate_data(self, X, accept_sparse="csr", **options)
 
     def _optimize(
-        self, descent: GradientDescent, callbacks: FitCallbacks, snapshot: Snapshot
+        self, X: Any, y: Any, n_rows: int, descent: GradientDescent, attributes: Snapshot
     ) -> None:
+        """Run the descent under the callbacks, and set the fitted attributes."""
+        # ScoringMonitor scores only if there is a y, so mark the rows as unlabelled.
+        labels = np.full(n_rows, -1) if y is None else y
+        callbacks = FitCallbacks(self, X, labels, "iterations", descent.n_batches)
         with progress_bar(self.verbose, self.method, descent.n_iter, "it") as bar:
             for phase, iterations in descent.batches():
                 callbacks.begin_step()
                 descent.run_batch(phase, iterations)
                 bar.set_postfix(KL=f"{descent.kl_curve[-1]:.4f}", refresh=False)
                 bar.update(len(iterations))
-                must_stop = callbacks.end_step(snapshot)
+                must_stop = callbacks.end_step(attributes)
                 if must_stop or descent.has_converged:
                     break
             descent.finish()
+        set_fitted(self, attributes())
+        release_frozen_map(self)
+        callbacks.end_fit()
 
     def _fitted_attributes(
-        self,
-        descent: GradientDescent,
-        index: NeighborIndex,
-        charges: NDArray,
-        solver_name: str,
-        perplexity: float | list[float],
-        dtype: DTypeLike,
+        self, descent: GradientDescent, points: Points, dtype: DTypeLike
     ) -> dict[str, Any]:
         """Return the fitted attributes as they are if the fit stops now."""
-        scale = len(index.point_of_row) if METHODS[self.method].by_row else 1
+        solver, scale = descent.solver, points.n_rows if METHODS[self.method].by_row else 1
         kl_curve = [scale * max(0.0, kl) for kl in descent.kl_curve]
         return {
-            "embedding_": descent.solver.positions[index.point_of_row].astype(dtype),
+            "embedding_": points.embedding(solver.positions).astype(dtype),
             "kl_divergence_": kl_curve[-1],
             "loss_curve_": kl_curve,
             "n_iter_": descent.n_done,
             "learning_rate_": float(descent.learning_rate),
-            "perplexity_": perplexity,
-            "solver_": solver_name,
+            "perplexity_": points.perplexity,
+            "solver_": points.solver,
             "_state": FittedState(
-                index=index.to_builtins(),
+                index=None if points.index is None else points.index.to_builtins(),
+                graph=points.graph,
                 method=self.method,
                 dof=self.dof,
-                perplexity=float(np.min(perplexity)),
-                charges=charges,
+                perplexity=float(np.min(points.perplexity)),
+                charges=solver.charges[: solver.n_points].copy(),
+                n_added=0,
             ),
         }
 
@@ -443,6 +402,10 @@ class SNE(
                 "tie_seed": None,  # Ties went to the lower row.
             }
             state["_state"] = {"index": index, **state.pop("_model")}
+        if found < 3:
+            state["affinity"] = "perplexity"
+            if "_state" in state:
+                state["_state"] = {**state["_state"], "graph": None, "n_added": 0}
 
 
 def _map_dtype(rows: Rows) -> DTypeLike:

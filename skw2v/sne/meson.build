@@ -8,6 +8,7 @@ python_files += [
   'sne/_cpu/graph.py',
   'sne/_cpu/solver.py',
   'sne/_far_neighbors.py',
+  'sne/_descent.py',
   'sne/_fitted_state.py',
   'sne/_initialization.py',
   'sne/_methods.py',
@@ -15,10 +16,13 @@ python_files += [
   'sne/_optimizer.py',
   'sne/_parameters.py',
   'sne/_pca.py',
+  'sne/_points.py',
   'sne/_random_walk.py',
   'sne/_schedule.py',
+  'sne/_similarities.py',
   'sne/_spectral.py',
   'sne/estimator.py',
+  'sne/perplexity.py',
 ]
 kernels += ['sne/_cpu/affinities.pyx']
 wide_kernels += ['sne/_cpu/fft.pyx', 'sne/_cpu/gradient_descent.pyx']

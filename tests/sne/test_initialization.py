@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from skw2v import SNE
 from skw2v.sne._initialization import initial_map
 from skw2v.sne._pca import principal_components
+from skw2v.sne._points import Points
 from skw2v.sne._spectral import spectral_layout
 
 STRETCHED = np.random.default_rng(0).normal(size=(300, 30)) * 0.7 ** np.arange(30) + 1
@@ -76,7 +77,8 @@ def test_a_far_outlier_does_not_change_the_axes():
 @pytest.mark.parametrize(("init", "second"), [("pca", 0.7), ("spca", 1), ("random", 1)])
 def test_the_initialization_has_its_standard_deviation(find_affinities, threads, init, second):
     index, affinities = find_affinities(STRETCHED, 10, "fast")
-    initial = initial_map(init, 2, index, affinities, np.random.default_rng(0), threads)
+    points = Points(affinities, index.first_rows, index.point_of_row, "fast", 30, index)
+    initial = initial_map(init, 2, points, np.random.default_rng(0), threads)
     assert_allclose(initial.std(axis=0), [1e-4, 1e-4 * second], rtol=0.12)
 
 

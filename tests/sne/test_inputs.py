@@ -186,7 +186,7 @@ def test_precomputed_distances_can_be_cross_validated(variant):
         (sp.csr_array(np.exp(-cdist(X, X))), "similarities"),
         (np.triu(cdist(X, X)), "both triangles"),
         (kneighbors_graph(X, 40, mode="distance").toarray(), "pass a sparse graph"),
-        (kneighbors_graph(X, 5, mode="distance"), "too few neighbors.*n_neighbors=90"),
+        (sp.csr_array(cdist(X, X) * (np.arange(len(X)) != 7)[:, None]), "row 7 has none"),
     ],
 )
 def test_bad_distances_are_refused(variant, distances, message):

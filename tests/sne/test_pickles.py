@@ -25,13 +25,13 @@ def from_state(state):
 
 def test_a_pickle_has_its_format_and_one_private_attribute():
     state = SNE(max_iter=5).fit(X).__getstate__()
-    assert state[FORMAT_KEY] == 2
+    assert state[FORMAT_KEY] == 3
     assert {name for name in state if name.startswith("_")} == {FORMAT_KEY, "_state"}
 
 
 def test_an_unfitted_pickle_of_format_1_can_be_fitted():
     expected = SNE(method="wtsne", max_iter=5, random_state=0)
-    sne = from_state(expected.get_params())  # Its state was its parameters.
+    sne = from_state({k: v for k, v in expected.get_params().items() if k != "affinity"})
     assert clone(sne).get_params() == expected.get_params()
     with pytest.raises(NotFittedError):
         sne.transform(X)

@@ -12,6 +12,7 @@ MODULES = [
     "skw2v",
     *(f"skw2v.{name}" for name in ("datasets", "exceptions", "metrics", "model_selection")),
     "skw2v.plot",
+    "skw2v.sne",
     "skw2v.vectors",
 ]
 #: What today's pickles name. Add to it, and never take away. 0.1.0's name the paths in MODULES.
