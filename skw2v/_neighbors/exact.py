@@ -1,12 +1,15 @@
 """Exact (brute-force) nearest neighbour search, under any metric."""
 
+from functools import cache
+
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.metrics import pairwise_distances
 from threadpoolctl import ThreadpoolController
 
-from skw2v._neighbors._cpu.searches import DenseSearch, SparseSearch
+from skw2v._neighbors._cpu.searches import DenseSearch
+from skw2v._neighbors._cpu.sparse_search import SparseSearch
 from skw2v._neighbors.preprocessing import Preprocessor, Rows
 from skw2v._neighbors.search import Search, k_nearest, row_of_entries
 
@@ -24,6 +27,11 @@ def exact_search(preprocessor: Preprocessor, rows: Rows) -> Search:
     )
 
 
+@cache
+def _openmp_libraries() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
+
+
 class MetricSearch(Search):
     """The remaining metrics, through scikit-learn."""
 
@@ -31,7 +39,7 @@ class MetricSearch(Search):
         self._rows, self._options = rows, preprocessor.options
         # The same metric, under the one of its two names that scikit-learn 1.10 has.
         self._metric = "hamming" if preprocessor.metric == "matching" else preprocessor.metric
-        self._openmp = ThreadpoolController().select(user_api="openmp")
+        self._openmp = _openmp_libraries()
         work = rows.size * (rows.shape[1] if preprocessor.metric == "mahalanobis" else 1)
         if preprocessor.sparse:  # Two rows' entries are merged, which is slow.
             work *= 8

@@ -9,8 +9,10 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from skw2v._neighbors._cpu.hashing import hash_rows
+from skw2v._neighbors._cpu.pruned_search import PrunedSparseSearch
 from skw2v._neighbors._cpu.searches import InvertedFileSearch
 from skw2v._neighbors.approximate import InvertedFile, build_inverted_file
+from skw2v._neighbors.approximate_sparse import Budget, find_budget
 from skw2v._neighbors.duplicates import distances_to_points, number_points, zero_distance_labels
 from skw2v._neighbors.exact import PrecomputedSearch, exact_search
 from skw2v._neighbors.preprocessing import Metric, Preprocessor, Rows, fit_preprocessor
@@ -28,12 +30,13 @@ class NeighborIndex:
 
     preprocessor: Preprocessor
     rows: Rows  # one per point, preprocessed
-    inverted_file: InvertedFile | None  # for an approximate search
+    inverted_file: InvertedFile | None  # for an approximate search of dense rows
     first_rows: NDArray  # each point's first training row
     point_of_row: NDArray
     hashes: NDArray  # the training rows' hashes, sorted
     point_of_hash: NDArray
     tie_seed: int | None  # With None, ties go to the lower row.
+    budget: Budget | None = None  # for an approximate search of sparse rows
 
     @property
     def is_precomputed(self) -> bool:
@@ -46,11 +49,13 @@ class NeighborIndex:
 
     @property
     def is_approximate(self) -> bool:
-        return self.inverted_file is not None
+        return self.inverted_file is not None or self.budget is not None
 
     def search(self) -> Search:
         if self.is_precomputed:
             return PrecomputedSearch(len(self.first_rows))
+        if self.budget is not None:
+            return PrunedSparseSearch(self.preprocessor, self.rows, *self.budget)
         if self.inverted_file is None:
             return exact_search(self.preprocessor, self.rows)
         return InvertedFileSearch(self.rows, self.preprocessor.is_squared, *self.inverted_file)
@@ -72,11 +77,13 @@ class NeighborIndex:
 
     def to_builtins(self) -> dict[str, Any]:
         """Return the fields as builtins and arrays, so that a pickle names no private class."""
-        return vars(self) | {
+        state = vars(self) | {
             "preprocessor": self.preprocessor._asdict(),
             "rows": None if self.is_precomputed else self.rows,
             "inverted_file": self.inverted_file and self.inverted_file._asdict(),
         }
+        del state["budget"]  # Only a search that has one stores it.
+        return state if self.budget is None else state | {"budget": self.budget._asdict()}
 
     @classmethod
     def from_builtins(cls, state: dict[str, Any]) -> Self:
@@ -84,6 +91,7 @@ class NeighborIndex:
         parts: dict[str, Any] = {
             "preprocessor": Preprocessor(**state["preprocessor"]),
             "inverted_file": inverted_file,
+            "budget": Budget(**state["budget"]) if "budget" in state else None,
         }
         return cls(**state | parts)
 
@@ -174,8 +182,10 @@ def _make_approximate(
     index: NeighborIndex, k: int, rng: np.random.Generator, threads: ThreadPool
 ) -> NeighborIndex:
     """Add an approximate search for k neighbours, if the metric has one."""
-    if not index.preprocessor.is_dense_euclidean:
+    if index.preprocessor.centre is None:
         return index
+    if index.preprocessor.sparse:
+        return replace(index, budget=find_budget(index.preprocessor, index.rows, k, rng, threads))
     order, rows, inverted_file = build_inverted_file(index.rows, k, rng, threads)
     places = np.empty_like(order)
     places[order] = np.arange(len(order))

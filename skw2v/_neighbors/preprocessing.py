@@ -19,13 +19,17 @@ _EUCLIDEAN = ("euclidean", "l2", "minkowski", "nan_euclidean")
 _ANGULAR = ("cosine", "correlation")
 _BOOLEAN = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 _OTHERS = ("braycurtis", "canberra", "chebyshev", "hamming", "haversine", "mahalanobis")
-_SPARSE = (*_EUCLIDEAN, "cityblock", "cosine", "l1", "manhattan", "sqeuclidean", "precomputed")
-METRICS = sorted({*_SPARSE, *_ANGULAR, *_BOOLEAN, *_OTHERS, "matching", "seuclidean"})
+_SPARSE = (*_EUCLIDEAN, "cityblock", "cosine", "l1", "manhattan", "sqeuclidean", "jaccard")
+METRICS = sorted(
+    {*_SPARSE, "precomputed", *_ANGULAR, *_BOOLEAN, *_OTHERS, "matching", "seuclidean"}
+)
 
 #: Scaled coordinates stop here, so that a sum of their squares fits in float32.
 _MAX_COORDINATE = 1e15
 #: The error of a distance computed in float32, as a fraction of the numbers that it came from.
 _ROUNDING = 1e-5
+#: Dense rows under Jaccard's distance are searched as sparse ones, up to this fraction of nonzeros.
+_FEW_BITS = 0.125
 
 
 def check_metric(metric: object) -> None:
@@ -38,7 +42,8 @@ class Preprocessor(NamedTuple):
     """Converts rows for a search. It is fitted once, so that later rows are treated alike.
 
     Rows under a Euclidean or angular metric are centred and scaled for the compiled searches,
-    whose squared distance is the metric's distance or its square. Other rows have no `centre`.
+    whose squared distance is the metric's distance or its square. Sparse rows under Jaccard's
+    become ones and zeros. Other rows have no `centre`, and no compiled search.
     For precomputed distances, `scale` is the size that their rounding error is relative to.
     """
 
@@ -63,6 +68,8 @@ class Preprocessor(NamedTuple):
         """Return the rows to search with, and leave X as it is."""
         if self.metric == "precomputed":
             return _checked_distances(X, self.scale)
+        if self.sparse and self.metric == "jaccard":
+            return _canonical((_canonical(X) if sp.issparse(X) else X) != 0)
         if self.sparse:
             return self._transform_sparse(_canonical(X))
         if self.centre is None:
@@ -98,6 +105,8 @@ def fit_preprocessor(X: Rows, metric: Metric) -> Preprocessor:
         return Preprocessor(metric, sp.issparse(X), {}, scale=_rounding_scale(X))
     if sp.issparse(X) and not callable(metric) and metric not in _SPARSE:
         raise ValueError(f"metric={metric!r} needs dense input; sparse takes {_SPARSE}.")
+    if metric == "jaccard" and (sp.issparse(X) or np.count_nonzero(X) <= _FEW_BITS * X.size):
+        return Preprocessor(metric, True, {}, np.zeros(X.shape[1]))
     if metric not in (*_EUCLIDEAN, *_ANGULAR, "sqeuclidean"):
         return Preprocessor(metric, sp.issparse(X), _fit_metric_options(X, metric))
     if sp.issparse(X):

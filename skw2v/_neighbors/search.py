@@ -34,7 +34,8 @@ class Search(ABC):
         """
         distances = self.distances(queries)
         if skipped is not None:
-            distances[np.arange(len(distances)), skipped] = np.inf
+            queries_that_skip = np.flatnonzero(skipped >= 0)
+            distances[queries_that_skip, skipped[queries_that_skip]] = np.inf
         return k_nearest(distances, k, tie_keys)
 
 

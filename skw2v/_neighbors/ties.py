@@ -8,7 +8,7 @@ permutation of the row numbers. A tie goes to the row of lower rank in it.
 import numpy as np
 from numpy.typing import NDArray
 
-#: Odd, so that products can be undone modulo 2³². `rank_row` in distances.pyx has the same two.
+#: Odd, so that products can be undone modulo 2³². `rank_row` in candidates.pxi has the same two.
 _FACTORS = 0x85EBCA6B, 0xC2B2AE35
 _INVERSES = pow(_FACTORS[1], -1, 2**32), pow(_FACTORS[0], -1, 2**32)
 

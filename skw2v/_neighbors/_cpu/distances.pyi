@@ -14,15 +14,3 @@ def select_nearest(
     bounds: NDArray,
 ) -> None: ...
 def squared_distances(queries: NDArray, panels: NDArray, out: NDArray) -> None: ...
-def sparse_squared_distances(
-    query_starts: NDArray,
-    query_features: NDArray,
-    query_values: NDArray,
-    query_norms: NDArray,
-    feature_starts: NDArray,
-    feature_rows: NDArray,
-    feature_values: NDArray,
-    norms: NDArray,
-    sums: NDArray,
-    out: NDArray,
-) -> None: ...

@@ -1,14 +1,12 @@
-"""The compiled searches, and the layout of the rows that each reads."""
+"""The compiled searches over dense rows, and the layout of the rows that each reads."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from skw2v._neighbors.preprocessing import Preprocessor
-from skw2v._neighbors.search import Search, row_of_entries
-from skw2v._neighbors.ties import rows_at_ranks
+from skw2v._neighbors._cpu.candidates import empty_keys, read_keys, skipped_rows
+from skw2v._neighbors.search import Search
 from skw2v._runtime.dispatch import Kernels
 from skw2v._runtime.memory import aligned_zeros
 from skw2v._runtime.threads import spans
@@ -19,7 +17,6 @@ else:
     _distances = Kernels("skw2v._neighbors._cpu.distances")
 
 PANEL = 32
-_NO_NEIGHBOR = np.uint64(0x7F800000 << 32)  # A key at an infinite distance.
 
 
 class DenseSearch(Search):
@@ -58,20 +55,16 @@ class DenseSearch(Search):
         tie_keys: NDArray | None = None,
     ) -> tuple[NDArray, NDArray]:
         n = len(queries)
-        skipped = np.full(n, -1, np.int32) if skipped is None else skipped.astype(np.int32)
+        skipped = skipped_rows(skipped, n)
         lists, first_visitors, end_visitors, visitors = self._plan_visits(queries)
         ends = [self._list_panels[lists], self._list_panels[lists + 1]]
         visits = np.stack([*ends, first_visitors, end_visitors], axis=1, dtype=np.int32)
-        keys = np.empty((n, 2 * k + PANEL + 1), np.uint64)
+        keys = empty_keys(n, k)
         sizes, bounds = np.empty(n, np.int32), np.empty(n, np.float32)
         query_arrays, panels = (queries, skipped, tie_keys), (self._panels, self._panel_rows)
         _distances.select_nearest(*query_arrays, *panels, visits, visitors, k, keys, sizes, bounds)
-        is_found = np.arange(k) < sizes[:, None]
-        keys = np.where(is_found, keys[:, :k], _NO_NEIGHBOR)
-        keys.sort(axis=1)
-        squares = (keys >> np.uint64(32)).astype(np.uint32).view(np.float32)
-        rows = rows_at_ranks(None if tie_keys is None else tie_keys[:, None], keys)
-        return rows * is_found, self._from_squares(squares)
+        rows, squares = read_keys(keys[:, :k], sizes, tie_keys)
+        return rows, self._from_squares(squares)
 
     def _plan_visits(self, queries: NDArray) -> tuple[NDArray, NDArray, NDArray, NDArray]:
         """Return the lists to visit, the start and end of each in `visitors`, and `visitors`.
@@ -107,30 +100,3 @@ class InvertedFileSearch(DenseSearch):
         firsts = np.flatnonzero(np.diff(visits, prepend=-1))
         ends = np.append(firsts[1:], len(keys))
         return visits[firsts] % n_lists, firsts, ends, visitors.astype(np.int32)
-
-
-class SparseSearch(Search):
-    """Exact search over sparse rows, which follows each query's features to their rows."""
-
-    def __init__(self, preprocessor: Preprocessor, rows: sp.csr_array) -> None:
-        self._squared, self._is_angular = preprocessor.is_squared, preprocessor.metric == "cosine"
-        self._features, self._norms = _compressed(rows.tocsc()), self._square_norms(rows)
-        self.batch_size = int(np.clip(min(2**19 // rows.shape[0], 2**28 // (rows.nnz + 1)), 1, 256))
-
-    def distances(self, queries: sp.csr_array) -> NDArray:
-        sums = np.empty(len(self._norms))
-        squares = np.empty((queries.shape[0], len(sums)), np.float32)
-        query_arrays = *_compressed(queries), self._square_norms(queries)
-        _distances.sparse_squared_distances(
-            *query_arrays, *self._features, self._norms, sums, squares
-        )
-        return squares if self._squared else np.sqrt(squares, out=squares)
-
-    def _square_norms(self, rows: sp.csr_array) -> NDArray:
-        if self._is_angular:  # This puts a zero row at right angles to all others.
-            return np.ones(rows.shape[0])
-        return np.bincount(row_of_entries(rows), rows.data**2, rows.shape[0]).astype(np.float64)
-
-
-def _compressed(matrix: sp.csr_array | sp.csc_array) -> tuple[NDArray, NDArray, NDArray]:
-    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data
