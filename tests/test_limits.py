@@ -86,8 +86,8 @@ REFUSALS = [
     ),
     ("rows", "50,000,000", lambda: SNE().fit(rows(50_000_001))),
     ("rows for the exact solver", "40,000", lambda: SNE(solver="exact").fit(rows(40_001))),
-    ("rows for the exact solver", "40,000", lambda: SNE(4).fit(rows(40_001))),
-    ("`n_components` for the fast solver", "3", lambda: SNE(4, solver="fast").fit(rows(10))),
+    ("rows for the exact solver", "40,000", lambda: SNE(51).fit(rows(40_001))),
+    ("`n_components` for the fast solver", "50", lambda: SNE(51, solver="fast").fit(rows(10))),
 ]
 
 

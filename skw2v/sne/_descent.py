@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skw2v._runtime.threads import ThreadPool
-from skw2v.sne._cpu.solver import Solver
+from skw2v.sne._cpu.solver import MAX_TREE_COMPONENTS, Solver
+from skw2v.sne._layout import Layout
 from skw2v.sne._methods import METHODS, find_charges, find_step_scales
 from skw2v.sne._optimizer import GradientDescent
 from skw2v.sne._points import Points
@@ -26,7 +27,7 @@ def make_solver(
         charges = find_charges(method, copies, affinities)
     is_fast = points.solver == "fast"
     solver = Solver(positions, method, sne.dof, copies, charges, affinities, is_fast, threads)
-    if points.index is None and hasattr(solver, "step_scales"):
+    if points.index is None:
         solver.step_scales[: len(copies)] = find_step_scales(method, affinities.degrees)
     return solver
 
@@ -41,6 +42,7 @@ def start_descent(
         points.n_rows,
         float(np.min(points.perplexity)),
         RandomWalk(points.affinities, rng, threads),
+        solver.is_fast,
         n_components=sne.n_components,
         learning_rate=sne.learning_rate,
         max_iter=sne.max_iter,
@@ -49,4 +51,13 @@ def start_descent(
         exaggeration=sne.exaggeration,
         momentum=sne.momentum,
     )
-    return GradientDescent(solver, phases, sne.tol)
+    layout = Layout(initial, rng, threads) if _keeps_layout(sne, points) else None
+    return GradientDescent(solver, phases, sne.tol, layout)
+
+
+def _keeps_layout(sne: Any, points: Points) -> bool:
+    """Tell whether the map starts from principal components, and would drift from them."""
+    has_rows = points.index is not None and not points.index.is_precomputed
+    starts_there = has_rows and isinstance(sne.init, str) and sne.init == "pca"
+    drifts = not METHODS[sne.method].gaussian and sne.n_components <= MAX_TREE_COMPONENTS
+    return starts_there and drifts and sne.early_exaggeration == "auto"

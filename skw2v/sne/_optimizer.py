@@ -7,6 +7,7 @@ import numpy as np
 
 from skw2v.sne._cpu.solver import Solver
 from skw2v.sne._initialization import INITIAL_STD
+from skw2v.sne._layout import Layout
 from skw2v.sne._schedule import Phase
 
 #: Iterations between two evaluations of the KL divergence.
@@ -14,20 +15,25 @@ BATCH = 50
 #: A batch that raises the KL divergence by this much has overshot; Barnes-Hut's error is far less.
 _OVERSHOOT = 0.1
 _MAX_TRIES = 4
+_PULL_EVERY = 20
+#: A long run is rough for only this many of its late batches, and then converges on P itself.
+_ROUGH_LATE_BATCHES = 6
 
 
 class GradientDescent:
     """The running state of a fit: the iterations done, and the KL divergence after each batch."""
 
-    def __init__(self, solver: Solver, phases: tuple[Phase, ...], tol: float) -> None:
-        self.solver, self._tol = solver, tol
+    def __init__(
+        self, solver: Solver, phases: tuple[Phase, ...], tol: float, layout: Layout | None = None
+    ) -> None:
+        self.solver, self._tol, self._layout = solver, tol, layout
         self._phases, self._late = phases, phases[-1]
         self.n_batches = sum(-(-phase.n_iter // BATCH) for phase in phases)
         self.n_iter = sum(phase.n_iter for phase in phases)
         self.n_done = 0
         self.learning_rate = next(self.batches())[0].learning_rate
         self.kl_curve: list[float] = []
-        self._late_checks = 0
+        self._late_batches = self._smooth_late_batches = 0
         self._rate_factor = 1.0  # The fraction of an automatic rate that has proved stable.
 
     def batches(self) -> Iterator[tuple[Phase, range]]:
@@ -45,8 +51,12 @@ class GradientDescent:
         if checks_overshoot:
             before = self.kl_curve[-1] if self.kl_curve else solver.kl_divergence()
             limit = max(0, before) + _OVERSHOOT
+        is_rough = phase.may_be_rough and self._late_batches < _ROUGH_LATE_BATCHES
+        is_rough = is_rough and self.n_iter - self.n_done - len(iterations) >= BATCH // 2
+        solver.set_rough(self.n_done if is_rough else None)
+        layout = self._layout if is_rough and phase.layout_pull else None
         for tries_left in reversed(range(_MAX_TRIES)):
-            self._run_iterations(phase, iterations)
+            self._run_iterations(phase, iterations, layout)
             kl = solver.kl_divergence()
             if kl <= limit or not (checks_overshoot and tries_left):
                 break
@@ -54,12 +64,13 @@ class GradientDescent:
             solver.points[:], solver.velocity[:], solver.gains[:] = start, 0, 1
             solver.rebuild()
         self.n_done += len(iterations)
-        self._late_checks += phase is self._late
+        self._late_batches += phase is self._late
+        self._smooth_late_batches += phase is self._late and not (solver.is_rough or layout)
         self.kl_curve.append(kl)
 
     @property
     def has_converged(self) -> bool:
-        if self._late_checks < 2:
+        if self._smooth_late_batches < 2:
             return False
         # A map that is still as small as its initialization has a flat KL divergence too.
         has_grown = np.ptp(self.solver.positions) > 0.1
@@ -74,24 +85,32 @@ class GradientDescent:
         if not self.kl_curve[-1] < self.solver.collapsed_kl_divergence() + margin:
             raise self._diverged_error()
 
-    def _run_iterations(self, phase: Phase, iterations: range) -> None:
+    def _run_iterations(self, phase: Phase, iterations: range, layout: Layout | None) -> None:
         max_step = self._rate_factor * phase.max_step
+        n_left, n_unpulled = self.n_iter - self.n_done, 0
         while iterations:
             n_next = min(len(iterations), self.solver.iterations_per_rebuild)
             current = phase.at(iterations.start + n_next / 2)
             self.learning_rate = self._rate_factor * current.learning_rate
+            rate = self.learning_rate
+            if self.solver.is_noisy and phase.has_auto_learning_rate:
+                rate *= min(1, (n_left - n_next / 2) / BATCH)  # The noise dies away with the rate.
             self.solver.run_iterations(
-                n_next, self.learning_rate, current.exaggeration, current.momentum, max_step
+                n_next, rate, current.exaggeration, current.momentum, max_step, phase.min_gain
             )
             self._keep_in_range(current)
+            n_unpulled += n_next
+            if layout and (n_unpulled >= _PULL_EVERY or n_next == len(iterations)):
+                layout.pull(self.solver.positions, 1 - (1 - phase.layout_pull) ** n_unpulled)
+                n_unpulled = 0
             self.solver.rebuild()
-            iterations = iterations[n_next:]
+            iterations, n_left = iterations[n_next:], n_left - n_next
 
     def _keep_in_range(self, phase: Phase) -> None:
         extent = float(np.abs(self.solver.points).max())
         if not extent < 1e9:
             raise self._diverged_error()
-        if phase.exaggeration > 1 and 0 < extent < INITIAL_STD / 16:
+        if self.solver.recenters and phase.exaggeration > 1 and 0 < extent < INITIAL_STD / 16:
             # Exaggeration can shrink a map without end. At this size the forces are linear, so
             # enlarging it changes no shape, and saves the late phase from growing it back.
             factor = 2.0 ** round(math.log2(INITIAL_STD / extent))

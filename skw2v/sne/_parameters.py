@@ -4,11 +4,10 @@ import warnings
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
-from skw2v._neighbors.preprocessing import Rows, check_metric
+from skw2v._neighbors.preprocessing import check_metric
 from skw2v._runtime.memory_limit import memory_limit
 from skw2v._utils.validation import (
     check_choice,
@@ -18,19 +17,21 @@ from skw2v._utils.validation import (
     check_run_parameters,
     short_repr,
 )
-from skw2v.sne._affinities import count_neighbors
-from skw2v.sne._cpu.solver import MAX_FAST_COMPONENTS
+from skw2v.sne._affinities import plan_neighbors
+from skw2v.sne._cpu.solver import MAX_FAST_COMPONENTS, MAX_TREE_COMPONENTS
 from skw2v.sne._methods import METHODS
 
 #: Up to this many rows, "auto" takes the exact solver, and the exact neighbour search.
 AUTO_EXACT_SOLVER_ROWS = 300
 AUTO_EXACT_SEARCH_ROWS = 12_000
+#: The same for the solver above three components, where the fast one samples nearly as many.
+AUTO_UNSAMPLED_ROWS = 1000
 #: The exact solver's P then takes 6.4 GB.
 MAX_EXACT_ROWS = 40_000
 #: The Barnes-Hut tree's offsets are 32-bit.
 MAX_ROWS = 50_000_000
-#: Symmetrising the fast solver's P holds three copies of each neighbour and its weight.
-BYTES_PER_NEIGHBOR = 24
+#: Symmetrising the fast solver's P holds two copies of each neighbour and its weight.
+BYTES_PER_NEIGHBOR = 16
 
 _AUTO = ["auto"]
 
@@ -75,7 +76,9 @@ def choose_solver(solver: str, n_rows: int, n_components: int) -> str:
         raise ValueError(f"SNE maps at most {MAX_ROWS:,} rows; got {n_rows:,}.")
     needs_exact = n_components > MAX_FAST_COMPONENTS
     if solver == "auto":
-        solver = "exact" if needs_exact or n_rows <= AUTO_EXACT_SOLVER_ROWS else "fast"
+        would_sample = n_components > MAX_TREE_COMPONENTS
+        few_rows = AUTO_UNSAMPLED_ROWS if would_sample else AUTO_EXACT_SOLVER_ROWS
+        solver = "exact" if needs_exact or n_rows <= few_rows else "fast"
     if solver == "exact" and n_rows > MAX_EXACT_ROWS:
         raise ValueError(
             f"solver='exact' would need {4 * n_rows**2 / 1e9:,.1f} GB of memory for {n_rows:,} "
@@ -85,27 +88,18 @@ def choose_solver(solver: str, n_rows: int, n_components: int) -> str:
     return solver
 
 
-def check_graph_memory(solver: str, perplexities: NDArray, n_points: int) -> None:
+def check_graph_memory(
+    solver: str, perplexities: NDArray, n_points: int, sample_wide: bool = False
+) -> None:
     """Refuse a perplexity whose neighbour graph would not fit in memory."""
-    needed = BYTES_PER_NEIGHBOR * n_points * min(count_neighbors(perplexities), n_points - 1)
+    n_neighbors = plan_neighbors(perplexities, n_points, sample_wide).n_neighbors
+    needed = BYTES_PER_NEIGHBOR * n_points * n_neighbors
     if solver == "fast" and needed > (limit := memory_limit()):
         raise ValueError(
             f"perplexity={perplexities.max():g} would need at least {needed / 1e9:,.1f} GB of "
             f"memory for the neighbors of {n_points:,} distinct rows, and there is "
             f"{limit / 1e9:,.1f} GB. The need is in proportion to both, so lower the perplexity, "
             "or fit a sample of the rows and transform the rest."
-        )
-
-
-def check_precomputed_graph(graph: Rows, perplexity: float) -> None:
-    """Refuse a sparse neighbour graph whose rows are too short for the perplexity."""
-    entries = sp.coo_array(graph)
-    counts = np.bincount(entries.row[entries.row != entries.col], minlength=graph.shape[0])
-    if counts.min() < perplexity:
-        raise ValueError(
-            f"The precomputed graph has too few neighbors for perplexity={perplexity:g}: row "
-            f"{counts.argmin()} has {counts.min()}. Build it with n_neighbors="
-            f"{int(np.ceil(3 * perplexity))}, three times the perplexity, or lower the perplexity."
         )
 
 

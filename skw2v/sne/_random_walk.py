@@ -4,17 +4,21 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 from scipy.linalg import eigvalsh_tridiagonal
+from scipy.sparse.csgraph import connected_components
 from scipy.special import entr
 
 from skw2v._runtime.threads import ThreadPool, spans
 from skw2v.sne._affinities import Affinities
 from skw2v.sne._cpu.graph import multiply_rows
+from skw2v.sne._cpu.sparsification import Edges, can_sparsify, sparsify
 
 #: Enough to resolve eigenvalues down to about 0.01. Lower ones come out as about that.
 _LANCZOS_STEPS = 40
 #: An eigenvalue under this stands for a separate cluster, and says nothing of the rows in it.
 _SEPARATE = 1e-3
 _N_STARTS = 32
+#: A step with at least this probability joins two points into one component.
+_LIKELY = 0.02
 _ENTRIES_PER_TASK = 2**18
 
 
@@ -33,16 +37,20 @@ class RandomWalk:
 
         It is found by the Lanczos method, and is 1 if there are not so many distinct ones.
         """
-        degrees = self._affinities.degrees
+        degrees, edges = self._affinities.degrees, None
         if len(degrees) <= index:
             return 1.0
+        if can_sparsify(self._affinities):
+            edges = sparsify(self._affinities, 0, self._threads)
+            # A point can lose all its edges, and then only adds an eigenvalue of 1.
+            degrees = np.maximum(self.multiply(np.ones(len(degrees), np.float32), edges), 1e-30)
         scale = (degrees**-0.5).astype(np.float32)
         current = self._rng.standard_normal(len(scale), np.float32)
         previous, lengths = np.zeros_like(current), [float(np.linalg.norm(current))]
         diagonal: list[float] = []
         while len(diagonal) < min(_LANCZOS_STEPS, len(current)) and lengths[-1] > 1e-4:
             current /= lengths[-1]
-            product = scale * self.multiply(scale * current) - lengths[-1] * previous
+            product = scale * self.multiply(scale * current, edges) - lengths[-1] * previous
             diagonal.append(float(product @ current))
             previous, current = current, product - diagonal[-1] * current
             lengths.append(float(np.linalg.norm(current)))
@@ -67,9 +75,20 @@ class RandomWalk:
             two = np.vstack(parts).T
         return float(2 * np.median(_entropy(two) - _entropy(one)))
 
-    def multiply(self, vector: NDArray) -> NDArray:
-        """Return P times a float32 vector."""
-        (values, indptr, neighbors), out = self._affinities[:3], np.empty_like(vector)
+    def largest_component(self) -> float:
+        """Return the share of the points in the largest component of a sparse P's likely steps."""
+        matrix, degrees = self._affinities.matrix(), self._affinities.degrees
+
+        def keep_likely(span: tuple[int, int]) -> sp.csr_array:
+            rows = slice(*span)
+            return sp.diags_array(1 / degrees[rows]) @ matrix[rows] >= _LIKELY
+
+        graph = sp.vstack(self._threads.map(keep_likely, self._spans), "csr")
+        return np.bincount(connected_components(graph, directed=False)[1]).max() / len(degrees)
+
+    def multiply(self, vector: NDArray, edges: Edges | None = None) -> NDArray:
+        """Return P, or a sample of its edges, times a float32 vector."""
+        (values, indptr, neighbors), out = (edges or self._affinities)[:3], np.empty_like(vector)
 
         def fill(span: tuple[int, int]) -> None:
             rows = slice(*span)
@@ -78,7 +97,9 @@ class RandomWalk:
             else:
                 multiply_rows(indptr[span[0] : span[1] + 1], neighbors, values, vector, out[rows])
 
-        self._threads.map(fill, self._spans)
+        self._threads.map(
+            fill, spans(len(out), max(1, _ENTRIES_PER_TASK * len(out) // values.size))
+        )
         return out
 
 

@@ -3,19 +3,38 @@
 import math
 from typing import Any, NamedTuple, Self
 
+from skw2v.sne._cpu.solver import MAX_TREE_COMPONENTS
 from skw2v.sne._methods import Method
 from skw2v.sne._random_walk import RandomWalk
 
-EARLY_ITER, LATE_ITER = 125, 375
 #: An automatic early exaggeration decays over this many of the late iterations. Ended at once, it
 #: lets the map burst outwards, which tears it.
 DECAY_ITER = 100
 #: A larger map is still growing at its last iteration, and keeps more neighbours if it spends no
 #: iterations on the decay.
 MAX_ROWS_FOR_DECAY = 150_000
-MOMENTA = 0.8, 0.9
+
+
+class Pace(NamedTuple):
+    """The automatic settings that go together."""
+
+    early_iter: int = 125
+    late_iter: int = 375  # the decay included
+    momenta: tuple[float, float] = 0.8, 0.9
+    min_gain: float = 0  # in the late phase
+    rate_factor: float = 1
+    layout_pulls: tuple[float, float, float] = 0, 0, 0  # by phase
+
+
+#: With a floor under the gains, a map grows as far in fewer iterations.
+FLOORED = Pace(100, 300, (0.8, 0.92), min_gain=1.5, layout_pulls=(0.04, 0.04, 0.04))
+#: Long steps and a high momentum amplify the noise of sampling, most of all under a Gaussian.
+SAMPLED = Pace(50, 150, (0.8, 0.8), min_gain=0.3)
+SAMPLED_GAUSSIAN = Pace(100, 300, (0.8, 0.8), rate_factor=0.25)
 #: Manifolds (paths and sheets) can be drawn whole, given the time to untangle and a gentler end.
-MANIFOLD_EARLY_ITER, MANIFOLD_MOMENTA = 500, (0.8, 0.8)
+MANIFOLD = Pace(500, momenta=(0.8, 0.8))
+#: Principal components may fold a manifold, so their layout only serves to arrange many small ones.
+SMALL_MANIFOLDS, MAX_SMALL_SHARE = MANIFOLD._replace(layout_pulls=(0, 0, 0.01)), 1 / 3
 
 
 class Phase(NamedTuple):
@@ -27,6 +46,12 @@ class Phase(NamedTuple):
     max_step: float
     #: The exaggeration starts this many times higher, and decays geometrically.
     decay: float = 1
+    #: The floor under the gains, relative to each point's stiffness; see _cpu/momentum.pxi.
+    min_gain: float = 0
+    #: Whether all but the last iterations may take shortcuts; see `Solver.set_rough`.
+    may_be_rough: bool = False
+    #: The fraction of the way to the layout that a rough iteration covers; see _layout.py.
+    layout_pull: float = 0
 
     @property
     def has_auto_learning_rate(self) -> bool:
@@ -62,11 +87,23 @@ def _safe_early_exaggeration(
     return min(256, max(safe, n_neighborhoods / 4)), True
 
 
+def _choose_pace(
+    method: Method, walk: RandomWalk, n_components: int, is_manifold: bool, may_hurry: bool
+) -> Pace:
+    if is_manifold:
+        are_small = may_hurry and walk.largest_component() <= MAX_SMALL_SHARE
+        return SMALL_MANIFOLDS if are_small else MANIFOLD
+    if may_hurry and n_components > MAX_TREE_COMPONENTS:
+        return SAMPLED_GAUSSIAN if method.gaussian else SAMPLED
+    return FLOORED if may_hurry else Pace()
+
+
 def plan_phases(
     method: Method,
     n_rows: int,
     perplexity: float,
     walk: RandomWalk,
+    is_fast: bool,
     *,
     n_components: int,
     learning_rate: float | str,
@@ -75,17 +112,11 @@ def plan_phases(
     early_exaggeration: float | str,
     exaggeration: float,
     momentum: tuple[float, float] | str,
-) -> tuple[Phase, Phase, Phase]:
+) -> tuple[Phase, ...]:
     """Return the early exaggeration phase, its decay and the late phase. Keywords are SNE's."""
     # The attraction acts as springs, whose stiffness at a point is about 4 × exaggeration / n; for
     # asne, n times that. A Gaussian kernel's never slacken, so an overshoot would feed itself.
     full_rate = (1 if method.by_row else n_rows) / (8 if method.gaussian else 4)
-
-    def phase(n_iter: int, exaggeration: float, momentum: float) -> Phase:
-        if not isinstance(learning_rate, str):
-            return Phase(n_iter, learning_rate, exaggeration, momentum, math.inf)
-        rate = full_rate / max(1, exaggeration)
-        return Phase(n_iter, rate, exaggeration, momentum, 1 if method.gaussian else 5)
 
     # For the same reason, a Gaussian map does not tear.
     adapts = early_exaggeration == "auto" and not method.gaussian and early_iter != 0
@@ -97,22 +128,35 @@ def plan_phases(
     least = _min_early_exaggeration(method, n_neighborhoods)
     early = _given_or(early_exaggeration, max(safe, least, exaggeration))
 
-    auto_early, momenta = (
-        (MANIFOLD_EARLY_ITER, MANIFOLD_MOMENTA) if is_manifold else (EARLY_ITER, MOMENTA)
-    )
-    n_iter = int(_given_or(max_iter, int(_given_or(early_iter, auto_early)) + LATE_ITER))
+    # A Gaussian map in few dimensions converges sooner on P itself.
+    may_hurry = is_fast and learning_rate == "auto"
+    may_hurry = may_hurry and (not method.gaussian or n_components > MAX_TREE_COMPONENTS)
+    pace = _choose_pace(method, walk, n_components, is_manifold, may_hurry)
+
+    def phase(n_iter: int, exaggeration: float, momentum: float, min_gain: float) -> Phase:
+        if not isinstance(learning_rate, str):
+            return Phase(n_iter, learning_rate, exaggeration, momentum, math.inf)
+        rate = pace.rate_factor * full_rate / max(1, exaggeration)
+        max_step = 1 if method.gaussian else 5
+        return Phase(n_iter, rate, exaggeration, momentum, max_step, 1, min_gain, may_hurry)
+
+    auto_early = pace.early_iter
+    n_iter = int(_given_or(max_iter, int(_given_or(early_iter, auto_early)) + pace.late_iter))
     if max_iter != "auto":
         auto_early = min(auto_early, n_iter // 3)
     n_early = min(n_iter, int(_given_or(early_iter, auto_early)))
     decays = adapts and n_early > 0 and early > exaggeration
     decays = decays and (is_manifold or n_rows <= MAX_ROWS_FOR_DECAY)
     n_decay = min(DECAY_ITER, (n_iter - n_early) // 3) if decays else 0
-    early_momentum, late_momentum = _given_or(momentum, momenta)
-    return (
-        phase(n_early, early, early_momentum),
-        phase(n_decay, exaggeration, late_momentum)._replace(decay=early / exaggeration),
-        phase(n_iter - n_early - n_decay, exaggeration, late_momentum),
+    early_momentum, late_momentum = _given_or(momentum, pace.momenta)
+    decay = phase(n_decay, exaggeration, late_momentum, min(1, pace.min_gain))
+    phases = (
+        phase(n_early, early, early_momentum, 0),
+        decay._replace(decay=early / exaggeration),
+        phase(n_iter - n_early - n_decay, exaggeration, late_momentum, pace.min_gain),
     )
+    pulls = zip(phases, pace.layout_pulls, strict=True)
+    return tuple(phase._replace(layout_pull=pull) for phase, pull in pulls)
 
 
 def _given_or(parameter: Any, automatic: Any) -> Any:

@@ -9,8 +9,10 @@ python_files += [
   'sne/_cpu/solver.py',
   'sne/_far_neighbors.py',
   'sne/_descent.py',
+  'sne/_cpu/sparsification.py',
   'sne/_fitted_state.py',
   'sne/_initialization.py',
+  'sne/_layout.py',
   'sne/_methods.py',
   'sne/_new_rows.py',
   'sne/_optimizer.py',
@@ -24,5 +26,6 @@ python_files += [
   'sne/estimator.py',
   'sne/perplexity.py',
 ]
+compiled += ['sne/_cpu/sample_edges.pyx']
 kernels += ['sne/_cpu/affinities.pyx']
 wide_kernels += ['sne/_cpu/fft.pyx', 'sne/_cpu/gradient_descent.pyx']

@@ -66,17 +66,20 @@ def test_a_large_perplexity_is_clamped(variant, given, used):
 @pytest.mark.parametrize("n_components", [1, 3, 5])
 def test_other_dimensions(method, solver, n_components):
     sne = SNE(n_components, method=method, solver=solver, random_state=0)
-    if (solver, n_components) == ("fast", 5):
-        with pytest.raises(ValueError, match="use solver='exact'"):
-            sne.fit(X)
-        return
     Y = sne.fit(X[:120]).transform(X)
     assert Y.shape == (150, n_components)
     assert purity(Y, LABELS) > 0.98
 
 
 @pytest.mark.parametrize(
-    ("n", "n_components", "solver"), [(100, 2, "exact"), (3000, 3, "fast"), (3000, 4, "exact")]
+    ("n", "n_components", "solver"),
+    [
+        (100, 2, "exact"),
+        (700, 3, "fast"),
+        (700, 4, "exact"),
+        (1200, 50, "fast"),
+        (1200, 51, "exact"),
+    ],
 )
 def test_the_automatic_solver(n, n_components, solver):
     assert SNE(n_components, max_iter=1).fit(blobs(n)[0]).solver_ == solver
@@ -99,13 +102,13 @@ def small_container(tmp_path, monkeypatch):
 @pytest.mark.parametrize("perplexity", [40_000, [30, 40_000]])
 def test_a_perplexity_whose_graph_would_not_fit_is_refused(perplexity):
     sne = SNE(perplexity=perplexity)
-    with pytest.raises(ValueError, match=r"perplexity=40000 .* 2,592\.0 GB.*lower the perplexity"):
+    with pytest.raises(ValueError, match=r"perplexity=40000 .* 1,728\.0 GB.*lower the perplexity"):
         sne.fit(np.arange(900_000.0)[:, None])
     assert vars(sne).keys() == sne.get_params().keys()
 
 
 def test_a_containers_limit_counts_and_equal_rows_do_not(small_container):
     rows = np.arange(6000.0)[:, None]
-    with pytest.raises(ValueError, match=r"0\.4 GB.*there is 0\.1 GB"):
+    with pytest.raises(ValueError, match=r"0\.3 GB.*there is 0\.1 GB"):
         SNE(perplexity=1000).fit(rows)
     assert SNE(perplexity=1000, max_iter=1).fit(rows % 100).n_iter_ == 1

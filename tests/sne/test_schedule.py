@@ -10,10 +10,15 @@ NAMES = ["n_components", "learning_rate", "max_iter", "early_iter", "momentum"]
 NAMES += ["early_exaggeration", "exaggeration"]
 
 
-def plan(n_rows=10_000, method="tsne", eigenvalue=0.3, dimension=5, **parameters):
+def plan(
+    n_rows=10_000, method="tsne", eigenvalue=0.3, dimension=5, is_fast=False, share=1, **parameters
+):
     walk = SimpleNamespace(eigenvalue=lambda index: eigenvalue, dimension=lambda: dimension)
+    walk.largest_component = lambda: share
     given = SNE(**parameters).get_params()
-    return plan_phases(METHODS[method], n_rows, 30, walk, **{name: given[name] for name in NAMES})
+    return plan_phases(
+        METHODS[method], n_rows, 30, walk, is_fast, **{name: given[name] for name in NAMES}
+    )
 
 
 @pytest.mark.parametrize("max_iter", [1, 2, 100, 5000])
@@ -32,9 +37,9 @@ def test_numbers_are_used_as_given():
         exaggeration=2,
         momentum=(0.1, 0.3),
     )
-    assert early == (60, 7, 5, 0.1, float("inf"), 1)
+    assert early[:6] == (60, 7, 5, 0.1, float("inf"), 1)
     assert decay.n_iter == 0
-    assert late == (30, 7, 2, 0.3, float("inf"), 1)
+    assert late[:6] == (30, 7, 2, 0.3, float("inf"), 1)
 
 
 def test_a_long_early_phase_takes_nothing_from_an_automatic_late_one():

@@ -4,6 +4,8 @@
 - the output kernels: output_kernels.pxi
 - the gradient of each method, and the KL divergence: gradient.pxi and solver.py
 - its sums: exact_forces.pxi, or attraction.pxi with barnes_hut.pxi or fft_interpolation.pxi
+- the same above three dimensions: sampled_forces.pxi and importance_sampling.pxi
+- the sample of P's edges for rough iterations: sample_edges.pyx, called by sparsification.py
 - momentum and gains: momentum.pxi
 - new rows: new_rows.pxi
 

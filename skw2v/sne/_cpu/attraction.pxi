@@ -12,7 +12,7 @@ cdef inline void gather(
 cdef double attract_edges(
     LowDims* space, Kernel* kernel, State* s, Py_ssize_t start, Py_ssize_t stop, bint with_kl
 ) noexcept nogil:
-    """Write Σ p × slope × Δ for each point. Return Σ p × -log(w) if asked."""
+    """Write Σ p × slope × Δ and Σ p × slope for each point. Return Σ p × -log(w) if asked."""
     cdef int axis, dims = 2 if LowDims is TwoD else 3
     cdef Py_ssize_t point, end, edge = s.indptr[start]
     cdef const float* points = s.points
@@ -23,12 +23,12 @@ cdef double attract_edges(
     cdef vec there[3]
     cdef vec gaps[3]
     cdef vec forces[3]
-    cdef vec square, pull, kl_terms
+    cdef vec square, pull, stiffness, kl_terms
     cdef double kl_term = 0
     # The neighbours are fetched one vector ahead, so P ends with a spare run of edges.
     gather(space, points, neighbors + edge, there)
     for point in range(start, stop):
-        kl_terms = splat(0)
+        stiffness = kl_terms = splat(0)
         for axis in range(dims):
             here[axis] = splat(points[point * s.stride + axis])
             forces[axis] = splat(0)
@@ -44,6 +44,7 @@ cdef double attract_edges(
                 pull = pull * fast_reciprocal(square + splat(1))
             else:
                 pull = pull * output_kernel(kernel, square, dof).slope
+            stiffness = stiffness + pull
             edge += LANES
             prefetch(neighbors + edge + 256)
             prefetch(affinities + edge + 256)
@@ -52,6 +53,7 @@ cdef double attract_edges(
                 forces[axis] = muladd(pull, gaps[axis], forces[axis])
         for axis in range(dims):
             s.attraction[point * s.stride + axis] = total(forces[axis])
+        s.stiffness[point] = total(stiffness)
         if with_kl:
             kl_term += total(kl_terms)
     return kl_term

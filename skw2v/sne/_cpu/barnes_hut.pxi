@@ -25,7 +25,7 @@ cdef void split_slots(
     cdef uint32_t bits, point
     while n > leaf:
         widest, extent, step = 0, -1, 1 + (n - 1) // 32
-        for axis in range(min(stride, 3)):
+        for axis in range(stride):
             low, high, i = FLT_MAX, -FLT_MAX, 0
             while i < n:
                 value = points[<Py_ssize_t><uint32_t>keys[i] * stride + axis]
@@ -216,7 +216,7 @@ cdef void barnes_hut_repulsion(
                     push = slope = fast_reciprocal(square)
                 elif Kernel is Student:
                     slope = splat(1) / muladd(square, splat(1 / dof), splat(cell[SOFTENING]))
-                    push = clipped_exp(splat(dof) * vlog(slope))
+                    push = student_weight(slope, dof)
                 else:
                     slope = splat(cell[SOFTENING])
                     push = clipped_exp(-slope * square)

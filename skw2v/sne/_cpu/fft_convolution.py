@@ -71,7 +71,11 @@ def _twiddles(length: int) -> NDArray:
 
 def _kernel_spectrum(height: int, width: int, spacing: float, dof: float) -> NDArray:
     """Transform the kernel, and divide out the blur of the two cubic B-splines."""
-    down, across = ((spacing * n * fft.fftfreq(n)).astype(np.float32) for n in (height, width))
-    kernel = np.exp(-dof * np.log1p((down[:, None] ** 2 + across**2) / dof))
-    splines = [(2 + np.cos(2 * np.pi * f)) / 3 for f in (fft.rfftfreq(height), fft.fftfreq(width))]
-    return fft.rfft2(kernel, axes=(1, 0), workers=1).real / np.outer(*splines) ** 2
+    # The kernel is even on both axes, so its transform is the cosine transform of one quadrant.
+    down, across = (spacing * np.arange(n // 2 + 1, dtype=np.float32) for n in (height, width))
+    squares = down[:, None] ** 2 + across**2
+    kernel = 1 / (1 + squares) if dof == 1 else np.exp(-dof * np.log1p(squares / dof))
+    spectrum = fft.dctn(kernel, 1, axes=(0, 1) if height > 1 else 1, workers=1)
+    splines = [(2 + np.cos(2 * np.pi * fft.rfftfreq(n))) / 3 for n in (height, width)]
+    spectrum /= np.outer(*[spline.astype(np.float32) ** 2 for spline in splines])
+    return np.hstack([spectrum, spectrum[:, -2:0:-1]])

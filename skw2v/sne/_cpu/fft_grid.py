@@ -18,7 +18,7 @@ _MAX_NODES, _MAX_AXIS = 2**28, 2**14
 def max_nodes(method: Method, n_points: int, n_components: int) -> int:
     """Return the number of grid nodes up to which interpolation is faster than Barnes-Hut."""
     if method.gaussian:
-        return min(32 * n_points, _MAX_NODES) if n_points >= 256 else 0
+        return min(32 * n_points, _MAX_NODES) if n_points >= 256 and n_components <= 3 else 0
     return 4 * n_points if n_points >= _LARGE and n_components <= 2 else 0
 
 

@@ -12,6 +12,8 @@
 
 # Under this, a row's normaliser is lost in the error of the sum that gave it.
 cdef float ISOLATED = 0.02
+# The same for a sampled sum, which leaves out the point itself but clips each weight at exp(-50).
+cdef float SAMPLED_ISOLATED = 1e-14
 
 
 cdef void add_repulsion(
@@ -23,6 +25,9 @@ cdef void add_repulsion(
     cdef float* push = <float*>scratch
     cdef const float* leaves
     cdef Py_ssize_t slot, i, axis
+    if s.sampler.n_sources:
+        sample_forces(s, charges, start, stop, False, scratch)
+        return
     if s.cells == NULL:
         for slot in range(start, stop):
             sum_pairs(s, s.points + slot * s.stride, charges, NULL, False, NULL, push)
@@ -52,7 +57,10 @@ cdef void sum_forces(
     cdef Py_ssize_t slot, point, axis
     cdef double coordinates, kl_term = 0, normaliser = 0
     cdef Sums sums
-    if s.cells == NULL:
+    if s.sampler.n_sources:
+        memset(s.repulsion + start * s.stride, 0, 4 * (stop - start) * s.stride)
+        kl_term = sample_forces(s, s.charges, start, stop, d.with_kl, scratch)
+    elif s.cells == NULL:
         for point in range(start, stop):
             sums = sum_pairs(
                 s, s.points + point * s.stride, s.charges, s.affinities + point * s.padded,
@@ -83,11 +91,13 @@ cdef double normalise_rows(
     """Divide these slots' repulsion by their normalisers Zi. Return Σ log(Zi) if asked."""
     cdef Py_ssize_t slot, point, axis
     cdef float normaliser, inverse
+    cdef float own = 0 if s.sampler.n_sources else 1
+    cdef float least = SAMPLED_ISOLATED if s.sampler.n_sources else ISOLATED
     cdef double logs = 0
     for slot in range(start, stop):
         point = s.point_at[slot]
-        normaliser = s.densities[slot] - 1
-        inverse = 0 if normaliser < ISOLATED else 1 / normaliser
+        normaliser = s.densities[slot] - own
+        inverse = 0 if normaliser < least else 1 / normaliser
         s.row_charges[point] = s.copies[point] * inverse
         for axis in range(s.stride):
             s.repulsion[slot * s.stride + axis] *= inverse
@@ -108,6 +118,8 @@ cdef void reduce_partials(State* s, Descent* d, float* scratch) noexcept nogil:
         for point in range(s.n):
             if s.row_charges[point] == 0:
                 totals[<int>NORMALISER] += repel_isolated(s, point, scratch)
+    elif s.sampler.n_sources:
+        totals[<int>NORMALISER] = max(1e-30, totals[<int>NORMALISER])
     else:
         # Each density was rounded next to the point's own charge, so less than this is noise.
         totals[<int>NORMALISER] = max(1e-7 * d.n_rows, totals[<int>NORMALISER] - d.self_weight)
@@ -123,10 +135,12 @@ cdef void compute_gradient(State* s, Descent* d, Py_ssize_t start, Py_ssize_t st
         prefetch(s.repulsion + s.slot_of[point] * s.stride)
     if s.stride == 2:
         combine_forces(s, 2, start, stop, pull, push, d.gradient)
+    elif s.stride == LANES:
+        combine_forces(s, LANES, start, stop, pull, push, d.gradient)
     else:
         combine_forces(s, s.stride, start, stop, pull, push, d.gradient)
     # Exaggeration can shrink a map far below its offset, where float32 would lose it.
-    if d.moves and d.exaggeration > 1:
+    if d.moves and d.recenters and d.exaggeration > 1:
         for axis in range(s.n_components):
             shift(s.points + axis, s.stride, start, stop, -totals[COORDINATES + axis] / s.n)
 

@@ -9,9 +9,10 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from skw2v._runtime.simd cimport (
-    LANES, load, muladd, prefetch, splat, store, total, vabs, vec, vexp, vlog, vmax, vmin,
-    where_less,
+    LANES, differs, inlined_void, load, muladd, prefetch, prefetch_to_write, settled, splat, store,
+    total, totals, vabs, vec, vexp, vlog, vmax, vmin, where_less,
 )
+from skw2v._runtime.random_streams cimport draw
 from skw2v._runtime.tasks cimport advance, claim, wait_for
 from skw2v._runtime.selection cimport move_least_first
 
@@ -51,11 +52,15 @@ include "attraction.pxi"
 include "exact_forces.pxi"
 include "barnes_hut.pxi"
 include "fft_interpolation.pxi"
+include "importance_sampling.pxi"
+include "sampled_forces.pxi"
 include "specialization.pxi"
 include "gradient.pxi"
 include "momentum.pxi"
 include "iteration.pxi"
 include "new_rows.pxi"
+
+N_LANES = LANES
 
 
 cdef void* address(array) except? NULL:
@@ -93,10 +98,13 @@ cdef class CompiledSolver:
         s.repulsion = <float*>address(solver.repulsion)
         s.densities = <float*>address(solver.densities)
         s.row_charges = <float*>address(solver.row_charges)
-        if solver.affinities is not None:
-            s.affinities = <float*>address(solver.affinities.values)
-            s.indptr = <int64_t*>address(solver.affinities.indptr)
-            s.neighbors = <int32_t*>address(solver.affinities.neighbors)
+        s.stiffness = <float*>address(solver.stiffness)
+        if solver.strata is not None:
+            s.sampler.strata = <float*>address(solver.strata)
+            s.sampler.padded_strata = solver.strata.shape[1]
+            s.sampler.stratum_size = solver.stratum_size
+            s.sampler.by_charge = <int32_t*>address(solver.by_charge)
+        d.step_scales = <float*>address(solver.step_scales)
         d.n_rows, d.span_level = solver.n_rows, solver.span_level
         d.self_weight = solver.self_weight
         d.n_spans = len(solver.partials) - 1
@@ -104,6 +112,16 @@ cdef class CompiledSolver:
         d.gradient = <float*>address(solver.gradient)
         d.velocity = <float*>address(solver.velocity)
         d.gains = <float*>address(solver.gains)
+
+    def set_edges(self, values, indptr, neighbors):
+        """Take the attraction from this matrix, which must live until the next is set."""
+        self.state.affinities = <float*>address(values)
+        self.state.indptr = <int64_t*>address(indptr)
+        self.state.neighbors = <int32_t*>address(neighbors)
+
+    def set_sources(self, Py_ssize_t n_sources):
+        """Sample the repulsion, with about this many sources for each group."""
+        self.state.sampler.n_sources = n_sources
 
     def set_accuracy(self, float theta_sq, float tiny_radius_sq, float cutoff):
         """Set the accuracy of Barnes-Hut; see State."""
@@ -118,11 +136,15 @@ cdef class CompiledSolver:
         """Return the height, width and spacing of a 1-D or 2-D grid, as it was last fitted."""
         return self.state.grid.sizes[1], self.state.grid.sizes[0], self.state.grid.spacing
 
-    def set_update(self, float learning_rate, float exaggeration, float momentum, float max_step):
+    def set_update(
+        self, float learning_rate, float exaggeration, float momentum, float max_step,
+        float min_gain, bint recenters,
+    ):
         """Make iterations update the map, with these settings."""
         cdef Descent* d = &self.descent
         d.learning_rate, d.exaggeration, d.momentum = learning_rate, exaggeration, momentum
         d.max_step, d.with_kl, d.moves = max_step, False, True
+        d.min_gain, d.recenters = min_gain, recenters
 
     def set_evaluation(self):
         """Make iterations compute the KL divergence and its gradient, and not update the map."""

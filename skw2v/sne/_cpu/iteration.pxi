@@ -3,7 +3,7 @@
 
 cdef enum Stage:
     FIT_GRID  # One task, with FFT interpolation only: fit the grid to the points.
-    LOAD  # Build the span's Barnes-Hut cells, or spread charges on a copy of the grid.
+    LOAD  # Build the span's Barnes-Hut cells or strata, or spread charges on a copy of the grid.
     MERGE  # One task: build the cells above the spans, or add up the copies of the grid.
     FORCES  # Sum the attraction and the repulsion.
     # With Q normalised per row (asne), pair (i, j) repels by w / Zi + w / Zj. The next three
@@ -30,12 +30,15 @@ cdef void run_task(
     cdef Py_ssize_t stop = min(s.padded, start + (<Py_ssize_t>1 << 2 * d.span_level))
     cdef const float* charges = s.charges if stage == LOAD else s.row_charges
     cdef bint interpolates = s.grid.min_spacing > 0
-    if stage == LOAD and (s.cells == NULL or s.by_row):
+    cdef bint samples = s.sampler.n_sources > 0
+    if stage == LOAD and (s.cells == NULL and not samples or s.by_row):
         copy_columns(s, start, stop)
     if stage == FIT_GRID:
         fit_grid(s, min(d.n_spans, <Py_ssize_t>MAX_GRID_COPIES))
     elif stage == LOAD or stage == ROW_LOAD:
-        if interpolates and span < s.grid.n_copies:
+        if samples:
+            load_strata(s, charges, start, stop)
+        elif interpolates and span < s.grid.n_copies:
             spread_charges(s, charges, span)
         elif not interpolates and s.cells != NULL:
             load_leaves(s, charges, start, stop)
@@ -52,8 +55,10 @@ cdef void run_task(
     elif stage == ROW_FORCES:
         add_repulsion(s, s.row_charges, start, min(stop, s.n), scratch)
     elif stage == REDUCE:
-        reduce_partials(s, d, <float*>scratch)
+        reduce_partials(s, d, <float*>scratch + s.padded)
+        s.sampler.key = draw(s.sampler.key, 0)
     elif stage == UPDATE:
         compute_gradient(s, d, start, min(stop, s.n))
         if d.moves:
+            scale_steps(s, d, start, min(stop, s.n))
             update_map(d, s.points, start * s.stride, stop * s.stride)

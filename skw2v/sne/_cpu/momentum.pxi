@@ -1,5 +1,37 @@
 # The update of the map: gradient descent with momentum and per-coordinate gains.
 
+cdef float MAX_MIN_GAIN = 64
+
+
+cdef void scale_steps(State* s, Descent* d, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    """Apply each point's factor on the learning rate, and put a floor under its gains.
+
+    The attraction acts as springs, which slacken as the map grows. A step in inverse proportion to
+    their stiffness is always safe (Jacobi's method). Gains take a hundred iterations to learn as
+    much, and forget it whenever sampling shakes the gradient.
+    """
+    if s.stride == 2:
+        scale_steps_in(s, d, 2, start, stop)
+    elif s.stride == LANES:
+        scale_steps_in(s, d, LANES, start, stop)
+    else:
+        scale_steps_in(s, d, s.stride, start, stop)
+
+
+cdef inline void scale_steps_in(
+    State* s, Descent* d, int stride, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
+    cdef Py_ssize_t point, axis
+    cdef float scale, least, factor = d.min_gain / d.n_rows
+    for point in range(start, stop):
+        scale = d.step_scales[point]
+        least = factor * s.copies[point] / (scale * s.stiffness[point] + <float>1e-30)
+        least = min(least, MAX_MIN_GAIN)
+        for axis in range(stride):
+            d.gradient[point * stride + axis] *= scale
+            d.gains[point * stride + axis] = max(least, d.gains[point * stride + axis])
+
+
 cdef void update_map(Descent* d, float* points, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
     """Update the coordinates. The gains follow the delta-bar-delta rule."""
     cdef vec gradient, velocity, gains

@@ -50,18 +50,54 @@ cdef float repel_one(State* s, const float* here, int32_t* scratch, float* push)
     return sums[3 * GROUP]
 
 
+cdef float* sample_map(
+    State* s, const float* here, Py_ssize_t start, const int32_t* neighbors, Py_ssize_t k,
+    int32_t* scratch, State* sample,
+) noexcept nogil:
+    """Make `sample` a small map that repels as the whole does near `here`. Return its end.
+
+    It has the row's neighbours with their own charges, and sources that stand for the other points.
+    """
+    cdef Source* sources = <Source*>(scratch + 2 * s.padded)
+    cdef float offset = uniform(s.sampler.key, start)
+    cdef Py_ssize_t i, j, axis
+    cdef Py_ssize_t n = draw_sources(s, s.charges, here, 0, offset, <float*>scratch, sources)
+    cdef float* charges
+    for j in range(k):
+        sources[n] = Source(neighbors[j], s.charges[neighbors[j]])
+        for i in range(n):
+            if sources[i].point == neighbors[j]:
+                sources[i].charge = 0
+        n += 1
+    sample.padded = (n + GROUP - 1) // GROUP * GROUP
+    sample.charges = charges = <float*>(sources + n)
+    sample.columns = charges + sample.padded
+    memset(charges, 0, 4 * sample.padded * (1 + s.stride))
+    for i in range(n):
+        charges[i] = sources[i].charge
+        for axis in range(s.n_components):
+            sample.columns[axis * sample.padded + i] = s.points[
+                <Py_ssize_t>sources[i].point * s.stride + axis
+            ]
+    return sample.columns + sample.padded * s.stride
+
+
 cdef void embed_new_row(
     State* s, const int32_t* neighbors, const float* weights, Py_ssize_t k, int32_t* scratch,
     float* here,  # OUT
 ) noexcept nogil:
     cdef float* pull = <float*>scratch + 2 * s.padded + GROUP
-    cdef float* push = pull + s.stride
+    cdef float* push
     cdef float density, stiffness, force, step
-    cdef Py_ssize_t j, axis
-    memcpy(here, s.points + initial_point(s, neighbors, weights, k) * s.stride, 4 * s.stride)
+    cdef Py_ssize_t j, axis, start = initial_point(s, neighbors, weights, k)
+    cdef State repelling = s[0]
+    memcpy(here, s.points + start * s.stride, 4 * s.stride)
+    if s.sampler.n_sources:
+        pull = sample_map(s, here, start, neighbors, k, scratch, &repelling)
+    push = pull + s.stride
     for _ in range(NEW_ROW_ITERATIONS):
         # The floor lets the repulsion fade outside the map, where it could drive a row for ever.
-        density = repel_one(s, here, scratch, push) + <float>1e-3
+        density = repel_one(&repelling, here, scratch, push) + <float>1e-3
         memset(pull, 0, 4 * s.stride)
         stiffness = 0
         for j in range(k):

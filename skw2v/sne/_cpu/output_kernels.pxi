@@ -18,8 +18,13 @@ cdef inline KernelValue output_kernel(Kernel* kernel, vec square, float dof) noe
         value.slope = value.weight = splat(1) / (splat(1) + square)
     else:
         value.slope = splat(1) / muladd(square, splat(1 / dof), splat(1))
-        value.weight = clipped_exp(splat(dof) * vlog(value.slope))
+        value.weight = student_weight(value.slope, dof)
     return value
+
+
+cdef inline vec student_weight(vec slope, float dof) noexcept nogil:
+    """Return slope ^ dof. The usual choice above two dimensions needs no logarithm."""
+    return slope * slope if dof == 2 else clipped_exp(splat(dof) * vlog(slope))
 
 
 cdef inline vec neg_log_kernel(Kernel* kernel, vec square, float dof) noexcept nogil:

@@ -1,4 +1,6 @@
-"""The solver: a map's gradient and KL divergence, exactly or by Barnes-Hut or FFT interpolation.
+"""The solver: a map's gradient and KL divergence, exact or approximate.
+
+The approximations are Barnes-Hut and FFT interpolation or, above three dimensions, sampling.
 
 As in an N-body problem, each point has a *charge*, its weight in the repulsion. The *density* at a
 position is the sum of charge × output kernel over all points; Q's normaliser Z follows from it.
@@ -17,6 +19,7 @@ from skw2v.sne._affinities import Affinities
 from skw2v.sne._cpu.fft_convolution import Convolution
 from skw2v.sne._cpu.fft_grid import choose_spacing, max_nodes
 from skw2v.sne._cpu.graph import GROUP
+from skw2v.sne._cpu.sparsification import Edges, can_sparsify, sparsify
 from skw2v.sne._methods import Method
 
 if TYPE_CHECKING:
@@ -24,8 +27,12 @@ if TYPE_CHECKING:
 else:
     _gradient_descent = Kernels("skw2v.sne._cpu.gradient_descent")
 
-#: The most dimensions that the Barnes-Hut tree supports.
-MAX_FAST_COMPONENTS = 3
+#: The most dimensions that the Barnes-Hut tree supports, and that sampling does.
+MAX_TREE_COMPONENTS, MAX_FAST_COMPONENTS = 3, 50
+#: The sources that repel a group of points: in a rough iteration, in any other, for the final KL
+#: divergence, and for a new row.
+_ROUGH_SOURCES, _SOURCES, _PRECISE_SOURCES, _NEW_ROW_SOURCES = 128, 512, 4096, 1024
+_MAX_STRATA = 1024
 _BLOCK = 32  # floats per block of four cells; see barnes_hut.pxi
 _LEAF = 4
 
@@ -35,6 +42,9 @@ class Solver:
 
     With `is_fast`, the repulsion is approximate and P must be sparse; without, P must be dense.
     With no P, it serves only to embed new rows.
+
+    To move only some points, write `step_scales`, each point's factor on the learning rate, and
+    clear `recenters`, which allows the map as a whole to be shifted and rescaled.
     """
 
     def __init__(
@@ -53,15 +63,21 @@ class Solver:
         self.n_rows = float(copies.sum(dtype=np.float64))
         self.self_weight = float((charges.astype(np.float64) ** 2 / copies).sum())
         padded, stride = round_up(n, GROUP), dims + 1 if dims in (1, 3) else dims
+        self.is_fast, self.samples = is_fast, is_fast and dims > MAX_TREE_COMPONENTS
+        if self.samples:
+            stride = round_up(dims, _gradient_descent.N_LANES)
         self.points, self.attraction, self.repulsion = aligned_zeros((3, padded, stride))
         self.gradient, self.velocity, self.gains = aligned_zeros((3, padded, stride))
         self.copies, self.charges, self.row_charges, self.densities = aligned_zeros((4, padded))
+        self.stiffness, self.step_scales = aligned_zeros(padded), np.ones(n, np.float32)
+        self.recenters = True
         self.columns = aligned_zeros((stride, padded))
         self.points[:n, :dims], self.copies[:n], self.charges[:n] = positions, copies, charges
         self.gains[:] = 1
         self.point_at, self.slot_of = np.tile(np.arange(padded, dtype=np.int32), (2, 1))
+        has_tree = is_fast and not self.samples
         self.depth = ((padded - 1).bit_length() + 1) // 2
-        self.cells = aligned_zeros((4**self.depth // 3, _BLOCK)) if is_fast else None
+        self.cells = aligned_zeros((4**self.depth // 3, _BLOCK)) if has_tree else None
         self._max_nodes = max_nodes(method, n, dims) if is_fast and affinities else 0
         # Two copies of the grid, and room for the map to grow until the next rebuild.
         self.nodes = np.empty(4 * self._max_nodes + 1, np.float32)
@@ -69,8 +85,16 @@ class Solver:
         self.interpolates = False
         self.span_level = 3 if n <= 2**12 else 4 if n <= 2**16 else 5
         self.partials = np.zeros((-(-n // 4**self.span_level) + 1, 2 + stride))
+        self.stratum_size = min(
+            4**self.span_level, max(GROUP, 1 << (n // _MAX_STRATA).bit_length())
+        )
+        n_strata = round_up(-(-n // self.stratum_size), GROUP)
+        self.strata = aligned_zeros((stride + 2, n_strata)) if self.samples else None
+        self.by_charge = np.zeros(padded if self.samples else 0, np.int32)
         self._keys = np.arange(n, dtype=np.uint64)
         self._compiled = _gradient_descent.CompiledSolver(self)
+        self._rough_edges: Edges | None = None
+        self.is_rough = False
         self._set_accuracy(precise=False)
         self.rebuild()
 
@@ -85,11 +109,11 @@ class Solver:
         return 3 if is_dense and self.cells is not None and not self.interpolates else 10
 
     def rebuild(self, may_interpolate: bool = True) -> None:
-        """Choose between FFT interpolation and Barnes-Hut, and sort the points for the latter.
+        """Choose between FFT interpolation and Barnes-Hut, and sort the points unless the former.
 
         A stale order makes the sums slower, but no less accurate.
         """
-        if self.cells is None:
+        if not self.is_fast:
             return
         spacing = 0.0
         if may_interpolate and self._max_nodes:
@@ -103,10 +127,25 @@ class Solver:
         while size > min(2**14, max(2**10, self.n_points // 4)):  # until the tasks are short
             self._split(size, size // 4)
             size //= 4
-        self._split(size, _LEAF)
+        self._split(size, GROUP if self.samples else _LEAF)
         self.point_at[: self.n_points] = self._keys.astype(np.int32)
         self.point_at[self.n_points :] = self.point_at[self.n_points - 1]
         self.slot_of[self.point_at[: self.n_points]] = np.arange(self.n_points)
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether the repulsion differs at random from one iteration to the next."""
+        return self.samples and self.n_points > _ROUGH_SOURCES
+
+    def set_rough(self, seed: int | None) -> None:
+        """Make iterations rough: on a sample of P's edges, with fewer sources. None ends that."""
+        assert self.affinities is not None
+        self._rough_edges = None
+        # A Gaussian repels little beyond the neighbours, so sampling needs them all as edges.
+        needs_all = self.samples and self.method.gaussian
+        if seed is not None and can_sparsify(self.affinities) and not needs_all:
+            self._rough_edges = sparsify(self.affinities, seed, self._threads)
+        self.is_rough = seed is not None and (self.is_noisy or self._rough_edges is not None)
 
     def run_iterations(
         self,
@@ -115,10 +154,14 @@ class Solver:
         exaggeration: float,
         momentum: float,
         max_step: float,
+        min_gain: float = 0,
     ) -> None:
-        """Run iterations of gradient descent."""
-        self._compiled.set_update(learning_rate, exaggeration, momentum, max_step)
-        self._iterate(n_iter, work_per_edge=8)
+        """Run iterations of gradient descent. For `min_gain`, see momentum.pxi."""
+        self._compiled.set_update(
+            learning_rate, exaggeration, momentum, max_step, min_gain, self.recenters
+        )
+        n_sources = _ROUGH_SOURCES if self.is_rough else _SOURCES
+        self._iterate(n_iter, self._rough_edges, n_sources, work_per_edge=8)
 
     def kl_divergence(self, precise: bool = False) -> float:
         """Return the KL divergence of Q from P, and leave its gradient in `gradient`.
@@ -129,7 +172,8 @@ class Solver:
             self.rebuild(may_interpolate=False)
         self._set_accuracy(precise)
         self._compiled.set_evaluation()
-        self._iterate(1, work_per_edge=200 if precise else 20)
+        n_sources = _PRECISE_SOURCES if precise else _SOURCES
+        self._iterate(1, None, n_sources, work_per_edge=200 if precise else 20)
         self._set_accuracy(precise=False)
         kl_term, normaliser = self.partials[-1, :2]
         log_normaliser = normaliser / self.n_rows if self.method.by_row else math.log(normaliser)
@@ -142,13 +186,14 @@ class Solver:
         return self._constant_term + math.log(self.charges.sum(dtype=float) ** 2 - self.self_weight)
 
     def freeze(self) -> None:
-        """Prepare to embed new rows, by building the Barnes-Hut tree of the fixed map."""
+        """Prepare to embed new rows, by building the fixed map's Barnes-Hut tree or strata."""
+        self._compiled.set_sources(_NEW_ROW_SOURCES * self.samples)
         self._run(0, len(self.partials))  # the LOAD and MERGE stages
 
     def embed_new_rows(self, neighbors: NDArray, weights: NDArray) -> NDArray:
         """Return the positions of new rows, from their rows of P."""
         out = np.empty((len(neighbors), self.points.shape[1]), np.float32)
-        self._compiled.embed_new_rows(neighbors, weights, self._scratch(), out)
+        self._compiled.embed_new_rows(neighbors, weights, self._scratch(neighbors.shape[1]), out)
         return out[:, : self.n_components]
 
     @property
@@ -176,12 +221,18 @@ class Solver:
         runs = [self._keys[start:stop] for start, stop in spans(self.n_points, size)]
         self._threads.map(lambda keys: self._compiled.split(keys, leaf), runs)
 
-    def _iterate(self, n_iterations: int, work_per_edge: int) -> None:
+    def _iterate(
+        self, n_iterations: int, edges: Edges | None, n_sources: int, work_per_edge: int
+    ) -> None:
         assert self.affinities is not None
+        self._compiled.set_edges(*(edges or self.affinities)[:3])
+        self._compiled.set_sources(n_sources * self.samples)
         n_tasks, stride = self._compiled.count_tasks(), self.points.shape[1]
-        if self.cells is None:  # The exact sums recompute each distance for every four axes.
+        if not self.is_fast:  # The exact sums recompute each distance for every four axes.
             work_per_edge = stride * -(-stride // 4)
         work = self.affinities.values.size * work_per_edge
+        if self.samples:
+            work = (4 * self.affinities.values.size + self.n_points * n_sources) * stride // 2
         # Ctrl-C is heard between calls, so keep each to about a fifth of a second.
         per_call = max(1, n_tasks * 2**28 // work) * self._threads.size
 
@@ -204,7 +255,13 @@ class Solver:
         work = lambda: self._compiled.run(counters, stop, self._scratch())  # noqa: E731
         self._threads.run_on_each(work, at_most=max(1, len(self.partials) // 2))
 
-    def _scratch(self) -> NDArray:
-        """Return room for the two lists of a tree traversal, and for two forces."""
+    def _scratch(self, n_neighbors: int = 0) -> NDArray:
+        """Return room for the two lists of a tree traversal, and for two forces.
+
+        Sampling uses the lists' room for charges and importances, and needs more for the sources.
+        """
         padded, stride = self.points.shape
+        if self.samples:
+            for_new_row = (_NEW_ROW_SOURCES + n_neighbors + 2 * GROUP) * (stride + 3)
+            return np.zeros(2 * padded + max(for_new_row, 2 * (_PRECISE_SOURCES + GROUP)), np.int32)
         return np.empty(2 * padded + GROUP + 2 * stride, np.int32)

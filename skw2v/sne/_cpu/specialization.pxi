@@ -34,6 +34,17 @@ cdef void repel_in(
         barnes_hut_repulsion(space, <Gaussian*>NULL, s, targets, scratch, sums)
 
 
+cdef double sample_forces(
+    State* s, const float* charges, Py_ssize_t start, Py_ssize_t stop, bint with_kl,
+    int32_t* scratch,
+) noexcept nogil:
+    if s.kernel == CAUCHY:
+        return sum_sampled_forces(<Cauchy*>NULL, s, charges, start, stop, with_kl, scratch)
+    if s.kernel == STUDENT:
+        return sum_sampled_forces(<Student*>NULL, s, charges, start, stop, with_kl, scratch)
+    return sum_sampled_forces(<Gaussian*>NULL, s, charges, start, stop, with_kl, scratch)
+
+
 cdef Sums sum_pairs(
     State* s, const float* here, const float* charges, const float* affinities, bint with_kl,
     float* pull, float* push,

@@ -3,6 +3,7 @@
 
 cdef enum:
     GROUP = 32  # points that share a Barnes-Hut traversal; arrays are padded to a multiple of this
+    MAX_STRIDE = 64  # of the fast solver
 
 cdef enum OutputKernel:  # See output_kernels.pxi.
     CAUCHY
@@ -22,11 +23,20 @@ cdef struct Grid:  # for FFT interpolation
     const float* densities
 
 
+cdef struct Sampler:  # for importance sampling
+    Py_ssize_t n_sources  # per group; zero while sampling is not in use
+    Py_ssize_t stratum_size  # in slots
+    Py_ssize_t padded_strata
+    float* strata  # (stride + 2, padded_strata); see strata_row
+    int32_t* by_charge  # by slot: each stratum's points, repeated in proportion to their charges
+    uint64_t key  # of this iteration's random stream
+
+
 cdef struct State:
     Py_ssize_t n  # distinct points
     Py_ssize_t padded
     int n_components
-    int stride  # floats per point: 2 up to two components, 4 for three, else n_components
+    int stride  # floats per point: n_components, padded with zeros
     OutputKernel kernel
     float dof
     bint by_row  # whether Q is normalised per row, as in asne
@@ -39,18 +49,20 @@ cdef struct State:
     const int64_t* indptr
     const int32_t* neighbors
 
-    # The repulsion visits points by slot. Except in Barnes-Hut, a point's slot is its index.
+    # The repulsion visits points by slot. They are in k-d tree order, or else in the points' own.
     const int32_t* point_at
     const int32_t* slot_of
     float* columns  # (stride, padded): the points, axis by axis
-    float* cells  # the Barnes-Hut tree, or NULL with the exact solver
+    float* cells  # the Barnes-Hut tree, or NULL if the repulsion is exact or sampled
     int depth
     float theta_sq  # θ²: a cell counts as one point if (radius / distance)² is under this
     float tiny_radius_sq  # the squared radius under which it does so at any distance
     float cutoff  # the distance beyond which the kernel is taken for zero
     Grid grid
+    Sampler sampler
 
     float* attraction  # (padded, stride), by point
+    float* stiffness  # by point, with a sparse P: Σ p × slope
     float* repulsion  # (padded, stride), by slot
     float* densities  # by slot: the sum of charge × w over all points, this one included
     float* row_charges  # by point: copies / the row's normaliser, or zero for an isolated point
@@ -61,6 +73,8 @@ cdef struct Descent:  # the state of gradient descent
     float exaggeration
     float momentum
     float max_step  # the limit on each coordinate's change
+    float min_gain  # of a point whose stiffness is 1 / n_rows; see momentum.pxi
+    bint recenters
     bint with_kl
     bint moves  # If not, an iteration only computes the gradient.
     int span_level  # A task covers 4 ^ span_level points.
@@ -68,6 +82,7 @@ cdef struct Descent:  # the state of gradient descent
     double n_rows  # copies included
     double self_weight  # what the rows' pairs with themselves add to the sum of all densities
     double* partials  # (n_spans + 1, COORDINATES + stride); the totals are last
+    const float* step_scales  # by point: a factor on the learning rate
     float* gradient
     float* velocity
     float* gains
