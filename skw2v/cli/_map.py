@@ -4,10 +4,12 @@ import argparse
 import csv
 import io
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.preprocessing import StandardScaler
 
@@ -16,14 +18,16 @@ from skw2v._utils.atomic_write import atomic_write
 from skw2v._utils.compression import open_to_read
 from skw2v._utils.optional import import_optional
 from skw2v._utils.validation import check_integer
-from skw2v.cli import _files, _options, _tables
+from skw2v.cli import _files, _graphs, _options, _tables
 from skw2v.cli._pictures import save_picture
 from skw2v.metrics import mean_neighbor_preservation
 from skw2v.plot import EmbeddingDisplay
 
 PARAMETERS = {
     "method": "tsne, wtsne, asne or ssne",
-    "perplexity": "the effective number of neighbours",
+    "perplexity": "the effective number of neighbours, or several, such as 30,300",
+    "affinity": "precomputed if the input is a square matrix of similarities",
+    "neighbors": "how they are searched: exact or approximate",
     "max_iter": "the maximum number of iterations",
     "exaggeration": "multiplies the attraction; above 1 it gives tighter clusters",
 }
@@ -36,21 +40,35 @@ MAX_CLASSES = 40
 #: A spreadsheet runs a cell that starts so, unless the cell is a plain number.
 FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)([\t\r\n]|\s*[-+=@－＋＝＠])")
 
+Reader = Callable[[argparse.Namespace], tuple[Any, list[str] | None]]
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "input",
         type=Path,
         metavar="INPUT",
-        help="word vectors (.bin, .txt, .vec, .skw2v), an array (.npy) or a table (.csv, .tsv)",
+        help="word vectors (.bin, .txt, .vec, .skw2v), an array (.npy), a sparse matrix (.npz, "
+        ".mtx), a table (.csv, .tsv), or a graph's edges",
     )
     _options.add_output(parser, ".html for a web page, .png or .svg for a picture, or .csv")
     _options.add_parameters(parser, SNE(), PARAMETERS)
     parser.add_argument(
-        "--n-components", type=int, choices=[2, 3], default=2, help="dimensions (default: 2)"
+        "--n-components",
+        type=int,
+        default=2,
+        metavar="N",
+        help="dimensions: 2 or 3 for a page or picture, any number for .csv (default: 2)",
     )
     parser.add_argument(
-        "--metric", help="such as manhattan (default: cosine for word vectors, else euclidean)"
+        "--metric",
+        help="such as manhattan, jaccard, or precomputed for a square matrix of distances "
+        "(default: cosine for word vectors, else euclidean)",
+    )
+    parser.add_argument(
+        "--edges",
+        action="store_true",
+        help="the input is a graph: on each line two nodes and, optionally, a weight",
     )
     parser.add_argument(
         "--standardize",
@@ -70,7 +88,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    """Draw a map of word vectors, an array or a table."""
+    """Draw a map of word vectors, an array, a table or a graph."""
     source, output, kind = arguments.input, arguments.output, _files.suffix_of(arguments.output)
     source.stat()
     _files.check_output(output, FORMATS, source)
@@ -78,14 +96,28 @@ def run(arguments: argparse.Namespace) -> None:
         import_optional(package)
     if arguments.limit is not None:
         check_integer("limit", arguments.limit, 2)
-    is_table = _tables.is_table(source, arguments)
-    are_words = not is_table and _files.suffix_of(source) in _files.VECTOR_SUFFIXES
-    read = _read_table if is_table else _read_words if are_words else _read_array
+    check_integer("n_components", arguments.n_components, 1)
+    if package and arguments.n_components not in (2, 3):
+        raise ValueError(
+            f"A page or picture has 2 or 3 dimensions, not {arguments.n_components}. Write a .csv."
+        )
+    if arguments.edges:
+        arguments.affinity = "precomputed"
+    is_square = "precomputed" in (arguments.affinity, arguments.metric)
+    read = _choose_reader(source, arguments)
+    are_words = read is _read_words
     rows, labels = read(arguments)
-    if len(rows) < 2:
-        raise ValueError(f"A map needs at least 2 rows; {source} has {len(rows)}.")
+    if is_square and rows.shape[0] == arguments.limit:
+        rows = rows[:, : arguments.limit]
+    if rows.shape[0] < 2:
+        raise ValueError(f"A map needs at least 2 rows; {source} has {rows.shape[0]}.")
     if arguments.standardize:
-        rows = StandardScaler().fit_transform(rows)
+        if is_square:
+            raise ValueError("--standardize is for columns of features, not for a graph.")
+        # Centring would fill a sparse matrix, and changes no Euclidean distance.
+        rows = StandardScaler(with_mean=not sp.issparse(rows)).fit_transform(rows)
+    if isinstance(arguments.perplexity, str) and "," in arguments.perplexity:
+        arguments.perplexity = list(map(_options.number_or_word, arguments.perplexity.split(",")))
 
     sne = SNE(
         arguments.n_components,
@@ -100,12 +132,15 @@ def run(arguments: argparse.Namespace) -> None:
             file.write(_display(sne.embedding_, labels).to_html(title=source.name).encode())
         else:
             save_picture(_display(sne.embedding_, labels), file, kind[1:], source.name)
-    print(f"Mapped {len(rows):,} rows of {rows.shape[1]:,} numbers to {output}{_score(sne, rows)}")
+    what = "nodes" if is_square else f"rows of {rows.shape[1]:,} numbers"
+    print(f"Mapped {rows.shape[0]:,} {what} to {output}{_score(sne, rows)}")
 
 
 def write_csv(file: IO[bytes], points: NDArray, labels: list[str] | None) -> None:
     """Write the coordinates, after labels that a spreadsheet will take for text."""
-    rows = [list("xyz"[: points.shape[1]]), *points.tolist()]
+    n_axes = points.shape[1]
+    names = list("xyz"[:n_axes]) if n_axes <= 3 else [f"x{axis + 1}" for axis in range(n_axes)]
+    rows = [names, *points.tolist()]
     if labels is not None:
         cells = ["label", *("'" + text if FORMULA.match(text) else text for text in labels)]
         rows = [[cell, *row] for cell, row in zip(cells, rows, strict=True)]
@@ -114,6 +149,28 @@ def write_csv(file: IO[bytes], points: NDArray, labels: list[str] | None) -> Non
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
     # Excel reads UTF-8 only after a byte-order mark.
     file.write(text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig"))
+
+
+def _choose_reader(source: Path, arguments: argparse.Namespace) -> Reader:
+    if arguments.edges:
+        return _read_edges
+    if _tables.is_table(source, arguments):
+        return _read_table
+    if _files.suffix_of(source) in _graphs.SPARSE_SUFFIXES:
+        return _read_sparse
+    return _read_words if _files.suffix_of(source) in _files.VECTOR_SUFFIXES else _read_array
+
+
+def _read_edges(arguments: argparse.Namespace) -> tuple[Any, list[str] | None]:
+    for name in ("metric", "label_column", "ignore_column", "decimal", "skip_rows", "skip_footer"):
+        if getattr(arguments, name):
+            raise ValueError(f"--{name.replace('_', '-')} does not apply to --edges.")
+    graph, names = _graphs.read_edges(arguments.input, arguments)
+    return graph[: arguments.limit], names[: arguments.limit]
+
+
+def _read_sparse(arguments: argparse.Namespace) -> tuple[Any, list[str] | None]:
+    return _graphs.read_sparse(arguments.input)[: arguments.limit], None
 
 
 def _read_table(arguments: argparse.Namespace) -> tuple[NDArray, list[str] | None]:
@@ -141,7 +198,8 @@ def _read_array(arguments: argparse.Namespace) -> tuple[NDArray, list[str] | Non
     if _files.suffix_of(path) != ".npy":
         raise ValueError(
             f"{path} names no format that can be mapped. Save a table as .csv, an array as .npy, "
-            f"or word vectors as one of {', '.join(_files.VECTOR_SUFFIXES)}."
+            "a sparse matrix as .npz or .mtx, or word vectors as one of "
+            f"{', '.join(_files.VECTOR_SUFFIXES)}. For a list of edges, pass --edges."
         )
     with open_to_read(path) as file:
         try:
@@ -165,15 +223,21 @@ def _display(points: NDArray, labels: list[str] | None) -> EmbeddingDisplay:
     return EmbeddingDisplay(points, labels=labels)
 
 
-def _score(sne: SNE, rows: NDArray) -> str:
-    if len(rows) <= 80:
+def _score(sne: SNE, rows: Any) -> str:
+    if rows.shape[0] <= 80:
         return ""
+    k, similarities = 40, sne.affinity == "precomputed"
+    if sne.metric == "precomputed" and sp.issparse(rows) and not similarities:
+        entries = rows.tocoo()
+        k = min(k, int(np.bincount(entries.row[entries.row != entries.col]).min()))
     score = mean_neighbor_preservation(
         rows,
         sne.embedding_,
+        k,
         metric=sne.metric,
+        similarities=similarities,
         sample_size=SCORED_ROWS,
         random_state=0,
         n_jobs=sne.n_jobs,
     )
-    return f" (mnp@40 {score:.2f})"
+    return f" (mnp@{k} {score:.2f})"

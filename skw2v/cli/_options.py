@@ -18,7 +18,7 @@ def add_parameters(parser: argparse.ArgumentParser, estimator: Any, helps: dict[
         default = getattr(estimator, name)
         parser.add_argument(
             "--" + name.replace("_", "-"),
-            type=_number_or_word,
+            type=number_or_word,
             default=default,
             metavar="VALUE",
             help=text if default is None else f"{text} (default: {default})",
@@ -63,7 +63,7 @@ def _encoding(name: str) -> str:
     return name
 
 
-def _number_or_word(text: str) -> int | float | str:
+def number_or_word(text: str) -> int | float | str:
     for kind in (int, float):
         with suppress(ValueError):
             return kind(text)

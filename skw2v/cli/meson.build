@@ -4,6 +4,7 @@ python_files += [
   'cli/_demo_corpus.py',
   'cli/_demo_searches.py',
   'cli/_files.py',
+  'cli/_graphs.py',
   'cli/_main.py',
   'cli/_map.py',
   'cli/_options.py',

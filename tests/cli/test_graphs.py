@@ -1,0 +1,103 @@
+"""`skw2v map` on graphs and sparse matrices, and in more dimensions."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_array_equal
+from scipy.io import mmwrite
+from sklearn.neighbors import kneighbors_graph
+
+from skw2v import SNE
+
+ROWS = np.random.default_rng(0).normal(size=(100, 12))
+GRAPH = kneighbors_graph(ROWS, 6, mode="distance")
+QUICK = ["-o", "map.csv", "--max-iter", 30, "--quiet"]
+
+
+def expected_map(rows, **parameters):
+    return SNE(max_iter=30, random_state=0, **parameters).fit_transform(rows)
+
+
+def read_map():
+    with open("map.csv", newline="") as file:
+        header, *rows = csv.reader(file)
+    return header, np.array(rows)
+
+
+def test_more_dimensions_and_perplexities_go_to_a_table_only(skw2v, refusal):
+    np.save("rows.npy", ROWS)
+    assert skw2v("map", "rows.npy", "--n-components", 5, "--perplexity", "3,20", *QUICK).status == 0
+    header, points = read_map()
+    assert header == ["x1", "x2", "x3", "x4", "x5"]
+    assert_array_equal(points.astype(float), expected_map(ROWS, n_components=5, perplexity=[3, 20]))
+    assert "Write a .csv" in refusal("map", "rows.npy", "-o", "map.png", "--n-components", 5)
+
+
+@pytest.mark.parametrize(("name", "save"), [("a.npz", sp.save_npz), ("a.mtx", mmwrite)])
+@pytest.mark.parametrize(
+    ("matrix", "parameters", "report"),
+    [
+        (sp.csr_array(1 * (ROWS > 0.5)), {"metric": "jaccard"}, "100 rows of 12 numbers"),
+        (GRAPH, {"affinity": "precomputed"}, "100 nodes"),
+        (GRAPH, {"metric": "precomputed", "perplexity": 2}, "mnp@6"),
+    ],
+)
+def test_a_sparse_matrix_gives_the_estimators_map(skw2v, name, save, matrix, parameters, report):
+    save(name, matrix)
+    flags = [part for key, value in parameters.items() for part in (f"--{key}", value)]
+    status, out, err = skw2v("map", name, *flags, *QUICK)
+    assert (status, err) == (0, "")
+    assert report in out
+    assert_array_equal(read_map()[1].astype(float), expected_map(matrix, **parameters))
+
+
+def test_a_limit_cuts_a_square_matrix_both_ways(skw2v):
+    np.save("kernel.npy", kernel := np.exp(ROWS @ ROWS.T / 4))
+    assert skw2v("map", "kernel.npy", "--affinity", "precomputed", "--limit", 50, *QUICK)[0] == 0
+    expected = expected_map(kernel[:50, :50], affinity="precomputed")
+    assert_array_equal(read_map()[1].astype(float), expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        ("Source,Target,Weight\nb,#a,2\n#a,c d,1\nc d,b,0.5\n", []),
+        ('# A comment, with a comma\n\nb  #a\n#a b\n#a "c d"\n"c d" b 0.5\n', []),
+        ("u\tv\tw\r\nb\t#a\t2\r\n#a\tc d\t1\r\nb\tc d\t.5", ["--header"]),
+        ("b|#a|2\n#a|c d\nc d|b|0.5\n", ["--delimiter", "|"]),
+    ],
+)
+def test_edges_are_an_undirected_graph_with_named_nodes(skw2v, text, flags):
+    Path("graph.txt").write_text(text)
+    assert skw2v("map", "graph.txt", "--edges", *flags, *QUICK).status == 0
+    table, weights = read_map()[1], np.array([[0, 2, 0.5], [2, 0, 1], [0.5, 1, 0]])
+    assert list(table[:, 0]) == ["b", "#a", "c d"]
+    assert_array_equal(table[:, 1:].astype(float), expected_map(weights, affinity="precomputed"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "flags", "message"),
+    [
+        ("g.csv", "u,v,w\na,b,1", "--edges", "pass --header"),
+        ("g.csv", "a,b\nc", "--edges", "has ['c']"),
+        ("g.csv", "a,b,-1", "--edges", "weight of at least 0"),
+        ("g.csv", "from,to", "--edges", "no edges"),
+        ("g.csv", "a,b", "--edges --standardize", "not for a graph"),
+        ("g.csv", "a,b", "--edges --metric cosine", "does not apply"),
+        ("g.edges", "a b", "", "pass --edges"),
+        ("g.npz", "PK\x03\x04", "", "not a sparse matrix"),
+        ("g.npz", "", "", "not a sparse matrix"),
+        ("g.mtx", "1 2 3", "", "Matrix Market"),
+    ],
+)
+def test_bad_files_are_refused(refusal, name, text, flags, message):
+    Path(name).write_text(text)
+    assert message in refusal("map", name, "-o", "map.csv", *flags.split())
+
+
+def test_an_index_out_of_bounds_is_refused(refusal):
+    np.savez("g.npz", format=b"csr", shape=(2, 2), data=[1], indices=[10**8], indptr=[0, 1, 1])
+    assert "not a sparse matrix" in refusal("map", "g.npz", "-o", "map.csv")
