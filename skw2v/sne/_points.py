@@ -146,7 +146,7 @@ def _points_of_similarities(sne: Any, X: Rows, threads: ThreadPool) -> Points:
     is_dense = similarities.conditional.nnz > n_rows**2 / 4
     if sne.solver == "auto" and is_dense and n_rows <= MAX_EXACT_ROWS:
         solver = "exact"  # It takes no longer than the attraction along so many edges.
-    first_rows, point_of_row = similarities.connected, np.full(n_rows, -1)
+    first_rows, point_of_row = similarities.connected_rows(), np.full(n_rows, -1)
     point_of_row[first_rows] = np.arange(len(first_rows))
     if n_isolated := n_rows - len(first_rows):
         warnings.warn(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
-from scipy.special import entr
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from skw2v._neighbors._cpu.hashing import hash_rows
 from skw2v._neighbors.preprocessing import Rows
@@ -21,6 +21,8 @@ from skw2v.sne._cpu.graph import GROUP
 _NEGLIGIBLE = 1e-6
 _EDGE_RUN = 16  # as in affinities.pyx
 _ENTRIES_PER_TASK = 2**18
+#: The map of this many rows fits in the cache, in any order.
+_CACHED_ROWS = 20_000
 
 
 class Similarities(NamedTuple):
@@ -29,12 +31,17 @@ class Similarities(NamedTuple):
     conditional: sp.csr_array
     sums: NDArray  # on any scale
 
-    @property
-    def connected(self) -> NDArray:
-        """The rows that have a similarity to another row, or another row to them."""
+    def connected_rows(self) -> NDArray:
+        """Return the rows that have a similarity to another row, or another row to them.
+
+        Those of a large graph are ordered so that neighbours lie near each other in memory.
+        """
         has_link = np.diff(self.conditional.indptr) > 0
         has_link[self.conditional.indices] = True
-        return np.flatnonzero(has_link)
+        if len(has_link) <= _CACHED_ROWS or self.conditional.nnz > len(has_link) ** 2 / 16:
+            return np.flatnonzero(has_link)
+        order = reverse_cuthill_mckee(self.conditional, symmetric_mode=True)
+        return order[has_link[order]]
 
     def among(self, rows: NDArray) -> "Similarities":
         """Keep these rows and columns, which must hold every entry, in this order."""
@@ -44,7 +51,7 @@ class Similarities(NamedTuple):
 
     def perplexity(self) -> float:
         """Return the median row's effective number of neighbours."""
-        entropies = _row_sums(self.conditional, entr(self.conditional.data))
+        entropies = _row_sums(self.conditional, _entropy_terms(self.conditional.data))
         return float(np.exp(np.median(entropies[np.diff(self.conditional.indptr) > 0])))
 
     def affinities(self, by_row: bool, is_fast: bool) -> Affinities:
@@ -56,7 +63,7 @@ class Similarities(NamedTuple):
                 backwards = sp.diags_array((counts == 0).astype(np.float32)) @ conditional.T
                 conditional = conditional + _normalize_rows(sp.csr_array(backwards))[0]
             shares = np.full(n, 1 / n)
-            neg_entropy = -float(entr(conditional.data).sum(dtype=np.float64)) / n
+            neg_entropy = -float(_entropy_terms(conditional.data).sum(dtype=np.float64)) / n
         else:
             shares = np.maximum(self.sums / self.sums.sum(), _NEGLIGIBLE / n)
         half = sp.diags_array((shares / 2).astype(np.float32)) @ conditional
@@ -66,7 +73,9 @@ class Similarities(NamedTuple):
         half.resize(values.shape)
         half.toarray(out=values)
         values[:, :n] += values[:, :n].T
-        joint = -sum(entr(values[slice(*span)]).sum(dtype=np.float64) for span in spans(n, 64))
+        joint = -sum(
+            _entropy_terms(values[slice(*span)]).sum(dtype=np.float64) for span in spans(n, 64)
+        )
         degrees = values.sum(axis=1, dtype=np.float64)
         return Affinities(values, None, None, degrees, float(joint), neg_entropy)
 
@@ -96,7 +105,7 @@ def read_similarities(X: Rows, threads: ThreadPool) -> Similarities:
 def hash_similarities(X: Rows, threads: ThreadPool) -> NDArray:
     """Hash each row, alike for a dense and a sparse matrix."""
     return np.concatenate(
-        [hash_rows(_canonical(X[slice(*span)]), threads) for span in _row_spans(X)]
+        threads.map(lambda span: hash_rows(_canonical(X[slice(*span)]), threads), _row_spans(X))
     )
 
 
@@ -112,7 +121,7 @@ def padded_affinities(matrix: sp.csr_array, conditional_neg_entropy: float = 0) 
     )
     values = np.zeros(indptr[-1], np.float32)
     values[is_edge], neighbors[:-_EDGE_RUN][is_edge] = matrix.data, matrix.indices
-    joint = -float(entr(matrix.data).sum(dtype=np.float64))
+    joint = -float(_entropy_terms(matrix.data).sum(dtype=np.float64))
     degrees = _row_sums(matrix, matrix.data)
     return Affinities(values, indptr, neighbors, degrees, joint, conditional_neg_entropy)
 
@@ -140,3 +149,10 @@ def _normalize_rows(graph: sp.csr_array) -> tuple[sp.csr_array, NDArray]:
     sums = _row_sums(graph, graph.data)
     values = (graph.data / np.repeat(sums, np.diff(graph.indptr))).astype(np.float32)
     return sp.csr_array((values, graph.indices, graph.indptr), shape=graph.shape), sums
+
+
+def _entropy_terms(p: NDArray) -> NDArray:
+    """Return -p log p, several times faster than `scipy.special.entr`."""
+    terms = np.log(np.maximum(p, 1e-37))
+    terms *= -p
+    return terms

@@ -10,6 +10,9 @@ from skw2v.sne._coarsening import coarsen
 
 #: A graph this small is not coarsened: the filter finds its eigenvectors from random vectors.
 _FEW_POINTS = 64
+#: A larger graph's vectors are only smoothed, by a filter of this degree. A coarser graph has
+#: settled their shape, and converging again would take longer than gradient descent does.
+_MANY_POINTS, _SMOOTHING_DEGREE = 1000, 6
 
 
 def spectral_layout(
@@ -43,22 +46,23 @@ def _leading_eigenvectors(
     def orthonormal(vectors: NDArray) -> NDArray:  # and orthogonal to the constant eigenvector
         return np.linalg.qr(np.hstack([roots, vectors]))[0][:, 1:].astype(np.float32)
 
-    start = rng.standard_normal((n, n_vectors))
+    start, only_smooths = rng.standard_normal((n, n_vectors)), False
     if n > _FEW_POINTS:
         groups, graph, sums = coarsen(blocks, degrees, threads)
         # Connected components end as one point each, and then merge no further.
         if n_vectors + 1 < len(sums) < 0.9 * n:
             start = roots * _leading_eigenvectors(graph, sums, n_vectors, rng, threads)[groups]
+            only_smooths = n > _MANY_POINTS
     basis = orthonormal(start)
     if not basis.size:
         return basis
-    for _ in range(3):
+    for _ in range(1 if only_smooths else 3):
         least = float(np.linalg.eigvalsh(basis.T @ walk(basis))[0])
         # Damp the eigenvalues from -1 up to the least in the subspace. The nearer that is to 1,
         # the higher the degree that tells them from the rest.
         half, degree = max(0.8, (least + 1) / 2), round(5 / max(0.01, 1 - least) ** 0.5)
         previous, current = basis, (walk(basis) + (1 - half) * basis) / half
-        for _ in range(degree - 1):
+        for _ in range((_SMOOTHING_DEGREE if only_smooths else degree) - 1):
             previous, current = (
                 current,
                 2 * (walk(current) + (1 - half) * current) / half - previous,

@@ -101,6 +101,18 @@ def test_rows_with_only_incoming_or_tiny_links_join_their_neighbors(variant):
     assert purity(fitted.embedding_, LABELS) > 0.97
 
 
+@pytest.mark.filterwarnings("ignore:.*no similarity")
+def test_a_large_graph_is_reordered_only_inside(monkeypatch):
+    monkeypatch.setattr("skw2v.sne._similarities._CACHED_ROWS", 0)
+    rows, labels = blobs(400)
+    graph = sp.block_diag([kneighbors_graph(rows[:380], 9), [[0]]], "csr")
+    fitted = sne().fit(graph)
+    assert (np.diff(fitted._state["graph"]["first_rows"]) < 0).any()
+    assert fitted.score(graph) > 0.4
+    new = np.pad(np.exp(-cdist(rows[380:], rows[:380])), [(0, 0), (0, 1)])
+    assert purity(np.vstack([fitted.embedding_[:380], fitted.transform(new)]), labels) == 1
+
+
 def test_nodes_with_the_same_neighbors_keep_their_own_positions():
     twins = np.arange(2 * len(X)) // 2
     graph = GRAPH[twins][:, twins]
