@@ -9,7 +9,8 @@ The steps of a fit, and where they are:
 4. early exaggeration, learning rate and momentum: `_schedule`
 5. gradient descent: `_optimizer`, which drives `_cpu/solver`. `_descent` sets up steps 4 and 5.
 
-`_methods` says how the four methods differ, and `_new_rows` embeds rows out of sample.
+`_methods` says how the four methods differ. `_new_rows` embeds rows out of sample, and `_growth`
+adds them to the map.
 """
 
 from skw2v.sne.estimator import SNE

@@ -53,6 +53,8 @@ class FrozenMap(ABC):
     share them with no lock: at worst, two build the same part.
     """
 
+    may_use_blas = False
+
     def __init__(
         self, embedding: NDArray, state: FittedState, first_rows: NDArray, copies: NDArray
     ) -> None:
@@ -80,6 +82,7 @@ class _MapOfRows(FrozenMap):
         assert state["index"] is not None
         self._index = index = NeighborIndex.from_builtins(state["index"])
         self._search: Search | None = None
+        self.may_use_blas = index.preprocessor.centre is None  # The compiled searches use none.
         super().__init__(embedding, state, index.first_rows, index.copies)
 
     def embed(self, X: Rows, threads: ThreadPool) -> NDArray:

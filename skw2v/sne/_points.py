@@ -85,8 +85,9 @@ def index_rows(
     perplexity = clamp_perplexity(sne.perplexity, n_rows)
     perplexities = np.atleast_1d(perplexity)
     approximate = wants_approximate(sne.neighbors, solver, n_rows)
-    k = plan_neighbors(perplexities, n_rows, sne.neighbors != "exact").n_nearest
-    check_size = partial(check_graph_memory, solver, perplexities)
+    sample_wide = sne.neighbors != "exact"
+    k = plan_neighbors(perplexities, n_rows, sample_wide).n_nearest
+    check_size = partial(check_graph_memory, solver, perplexities, sample_wide=sample_wide)
     index = build_index(X, sne.metric, approximate, k, rng, threads, check_size)
     if index.is_precomputed and sp.issparse(X):
         perplexity = _lower_to_graph(perplexity, X)

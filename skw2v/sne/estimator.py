@@ -1,7 +1,8 @@
 """The SNE estimator: it validates, and calls the stages in order."""
 
 import warnings
-from functools import partial
+from contextlib import nullcontext
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ from skw2v.metrics._mnp_scorer import score_map
 from skw2v.metrics._scored_map import checked_map
 from skw2v.sne._descent import start_descent
 from skw2v.sne._fitted_state import FittedState
+from skw2v.sne._growth import check_grown_matrix, check_same_model, grow, whole_kl_divergence
 from skw2v.sne._initialization import initial_map
 from skw2v.sne._methods import METHODS
 from skw2v.sne._new_rows import frozen_map, release_frozen_map
@@ -107,12 +109,11 @@ class SNE(
     ----------
     embedding_ : ndarray of shape (n_samples, n_components)
         The map: float32 for float32 input, else float64. Equal rows share a position.
-    kl_divergence_ : float
-        The final KL divergence, without exaggeration. For "asne" it is the sum over rows.
     loss_curve_ : list of float
-        The KL divergence after each batch of at most 50 iterations.
+        The KL divergence after each batch of at most 50 iterations. After a `partial_fit` that
+        moved only the new rows, it lacks a constant: the terms among the earlier rows.
     n_iter_ : int
-        The iterations run.
+        The iterations run by the last call.
     learning_rate_ : float
         The learning rate of the last iteration.
     perplexity_ : float or list of float
@@ -238,16 +239,65 @@ class SNE(
         -------
         self
         """
-        rows = self._validate(X, reset=True, ensure_min_samples=2)
-        init = check_init(self.init, rows.shape[0], self.n_components)
-        rng = np.random.default_rng(draw_seed(self.random_state))
+        return self._fit(X, y)
+
+    @all_or_nothing
+    @with_callbacks
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Add rows to the map. `embedding_` is then the earlier rows, followed by the new ones.
+
+        Unlike in `transform`, the new rows attract each other, so those of a new kind form
+        clusters of their own. On an unfitted estimator this is `fit`.
+
+        The earlier rows stay where they are, until a quarter of all rows have been added since
+        they last moved. Then all rows move, to make room. A call that more than doubles the rows
+        draws the map afresh, turned to lie as the old one did.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The new rows. With precomputed distances or similarities, the square matrix of all
+            rows, the earlier ones first.
+        y : Ignored
+
+        Returns
+        -------
+        self
+        """
+        if not hasattr(self, "embedding_"):
+            return self._fit(X, y)
+        is_precomputed = self.__sklearn_tags__().input_tags.pairwise
+        self._check_parameters(X)
+        check_same_model(self, self.embedding_, self._state)
+        rows = validate_data(self, X, accept_sparse="csr", reset=is_precomputed)
+        if is_precomputed:
+            check_grown_matrix(rows, len(self.embedding_))
+        dtype = np.result_type(self.embedding_, _map_dtype(rows))
+        rng = np.random.default_rng([draw_seed(self.random_state), len(self.embedding_)])
         with serial_blas(), ThreadPool(self.n_jobs) as threads:
-            points = find_points(self, rows, rng, threads)
-            initial = initial_map(init, self.n_components, points, rng, threads)
-            descent = start_descent(self, points, initial, rng, threads)
-            attributes = partial(self._fitted_attributes, descent, points, _map_dtype(rows))
-            self._optimize(X, y, rows.shape[0], descent, attributes)
+            growth = grow(self, rows, self.embedding_, self._state, rng, threads)
+
+            def attributes() -> dict[str, Any]:
+                found = self._fitted_attributes(growth.descent, growth.points, dtype)
+                found["_state"]["n_added"] = growth.n_added
+                if not growth.has_whole_p:
+                    del found["kl_divergence_"]
+                return found
+
+            self.__dict__.pop("kl_divergence_", None)
+            self._optimize(X, y, rows.shape[0], growth.descent, attributes, growth.has_whole_p)
         return self
+
+    @cached_property
+    def kl_divergence_(self) -> float:
+        """The final KL divergence, without exaggeration. For "asne" it is the sum over rows.
+
+        After a `partial_fit` that moved only the new rows, it is computed when first read, which
+        takes the neighbours of all rows.
+        """
+        check_is_fitted(self, "embedding_")
+        with serial_blas(), ThreadPool(self.n_jobs) as threads:
+            return whole_kl_divergence(self, self.embedding_, self._state, threads)
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray:
         """Compute the map of X and return it.
@@ -281,8 +331,11 @@ class SNE(
         """
         check_is_fitted(self, "embedding_")
         rows = validate_data(self, X, accept_sparse="csr", reset=False)
-        with serial_blas(), ThreadPool(self.n_jobs) as threads:
-            positions = frozen_map(self, self.embedding_, self._state).embed(rows, threads)
+        frozen = frozen_map(self, self.embedding_, self._state)
+        # Limiting BLAS and counting the cores would take as long as embedding one row.
+        limit = serial_blas() if frozen.may_use_blas else nullcontext()
+        with limit, ThreadPool(self.n_jobs if rows.shape[0] > 1 else 1) as threads:
+            positions = frozen.embed(rows, threads)
         return np.asarray(positions, _map_dtype(rows))
 
     def score(self, X: Any, y: Any = None) -> float:
@@ -330,8 +383,20 @@ class SNE(
     def _n_features_out(self) -> int:
         return self.embedding_.shape[1]
 
-    def _validate(self, X: Any, **options: Any) -> Rows:
-        """Check the parameters, and the input to a fit."""
+    def _fit(self, X: Any, y: Any) -> Self:
+        self._check_parameters(X)
+        rows = validate_data(self, X, accept_sparse="csr", ensure_min_samples=2)
+        init = check_init(self.init, rows.shape[0], self.n_components)
+        rng = np.random.default_rng(draw_seed(self.random_state))
+        with serial_blas(), ThreadPool(self.n_jobs) as threads:
+            points = find_points(self, rows, rng, threads)
+            initial = initial_map(init, self.n_components, points, rng, threads)
+            descent = start_descent(self, points, initial, rng, threads)
+            attributes = partial(self._fitted_attributes, descent, points, _map_dtype(rows))
+            self._optimize(X, y, rows.shape[0], descent, attributes)
+        return self
+
+    def _check_parameters(self, X: Any) -> None:
         check_parameters(self)
         check_choice("affinity", self.affinity, ["perplexity", "precomputed"])
         if hasattr(type(X), "adjacency"):
@@ -339,10 +404,15 @@ class SNE(
                 f"X must be a matrix; got a {type(X).__name__}. Pass "
                 "networkx.to_scipy_sparse_array(graph), with affinity='precomputed'."
             )
-        return validate_data(self, X, accept_sparse="csr", **options)
 
     def _optimize(
-        self, X: Any, y: Any, n_rows: int, descent: GradientDescent, attributes: Snapshot
+        self,
+        X: Any,
+        y: Any,
+        n_rows: int,
+        descent: GradientDescent,
+        attributes: Snapshot,
+        has_whole_p: bool = True,
     ) -> None:
         """Run the descent under the callbacks, and set the fitted attributes."""
         # ScoringMonitor scores only if there is a y, so mark the rows as unlabelled.
@@ -357,7 +427,8 @@ class SNE(
                 must_stop = callbacks.end_step(attributes)
                 if must_stop or descent.has_converged:
                     break
-            descent.finish()
+            if has_whole_p:
+                descent.finish()
         set_fitted(self, attributes())
         release_frozen_map(self)
         callbacks.end_fit()

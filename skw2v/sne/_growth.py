@@ -1,0 +1,262 @@
+"""Adding rows to a fitted map, for `partial_fit`."""
+
+from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+from scipy.linalg import orthogonal_procrustes
+
+from skw2v._neighbors.index import NeighborIndex, extend_index
+from skw2v._neighbors.preprocessing import Rows
+from skw2v._neighbors.search import Search
+from skw2v._runtime.threads import ThreadPool, spans
+from skw2v.sne._affinities import Affinities, count_neighbors
+from skw2v.sne._cpu.graph import search_perplexity
+from skw2v.sne._descent import make_solver, resume_descent, start_descent
+from skw2v.sne._fitted_state import FittedState
+from skw2v.sne._initialization import initial_map
+from skw2v.sne._methods import METHODS
+from skw2v.sne._new_clusters import RowsOfP, start_new_points
+from skw2v.sne._optimizer import GradientDescent
+from skw2v.sne._parameters import (
+    check_graph_memory,
+    choose_solver,
+    clamp_perplexity,
+    wants_approximate,
+)
+from skw2v.sne._points import Points, find_points, points_of_index
+from skw2v.sne._similarities import padded_affinities, read_similarities
+
+#: The old rows stay fixed until this share of all rows has been added since they last moved.
+MAX_ADDED_SHARE = 1 / 4
+NEW_ROWS_ITER, ALL_ROWS_ITER, NEW_CLUSTERS_ITER = 40, 150, 150
+#: When all rows move, this much exaggeration at first frees those that were added in a bad place.
+ALL_ROWS_EXAGGERATION = 2
+
+
+class Growth(NamedTuple):
+    points: Points
+    descent: GradientDescent
+    n_added: int  # see FittedState
+    has_whole_p: bool  # If not, the descent knows the KL divergence only up to a constant.
+
+
+def check_same_model(sne: Any, embedding: NDArray, state: FittedState) -> None:
+    """Refuse a parameter that has changed since the fit, if the map's meaning depends on it."""
+    fitted = {
+        "n_components": embedding.shape[1],
+        "method": state["method"],
+        "dof": state["dof"],
+        "affinity": "perplexity" if state["graph"] is None else "precomputed",
+    }
+    if state["index"] is not None:
+        fitted["metric"] = state["index"]["preprocessor"]["metric"]
+    for name, before in fitted.items():
+        now = getattr(sne, name)
+        if now != before and not (callable(now) and callable(before)):
+            raise ValueError(
+                f"partial_fit cannot change {name} from {before!r} to {now!r}. Set it back, or "
+                "call fit with all rows."
+            )
+
+
+def check_grown_matrix(X: Rows, n_old: int) -> None:
+    if X.shape[0] != X.shape[1] or X.shape[0] < n_old:
+        raise ValueError(
+            f"X has {X.shape[1]} features, but SNE is expecting {max(n_old, X.shape[0])} features "
+            "as input. With precomputed input, partial_fit takes the square matrix of all rows, "
+            f"the {n_old:,} fitted ones first; got shape {X.shape}."
+        )
+
+
+def grow(
+    sne: Any,
+    X: Rows,
+    embedding: NDArray,
+    state: FittedState,
+    rng: np.random.Generator,
+    threads: ThreadPool,
+) -> Growth:
+    """Prepare the descent that adds rows. X is the new rows, or the whole precomputed matrix."""
+    is_precomputed, n_old = "precomputed" in (sne.affinity, sne.metric), len(embedding)
+    n_rows = X.shape[0] if is_precomputed else n_old + X.shape[0]
+    n_added = state["n_added"] + n_rows - n_old
+    moves_all = n_added > MAX_ADDED_SHARE * n_rows
+    charges = rows_of_p = None
+    if is_precomputed:
+        points = find_points(sne, X, rng, threads)
+    else:
+        assert state["index"] is not None
+        old_index = NeighborIndex.from_builtins(state["index"])
+        index, solver, perplexity = _extend(sne, old_index, X, n_rows, rng, threads)
+        if moves_all or len(old_index.first_rows) < 2 or solver == "exact":
+            points = points_of_index(sne, index, solver, perplexity, threads)
+        else:
+            rows_of_p = partial(_conditional_rows, index, index.search(), perplexity, threads)
+            affinities = _affinities_of_added_rows(index, n_old, rows_of_p)
+            points = Points(
+                affinities, index.first_rows, index.point_of_row, solver, perplexity, index
+            )
+            charges = _partial_charges(points, old_index, state)
+
+    is_new = points.first_rows >= n_old
+    if state["graph"] is not None:  # A row that was isolated has no position to keep.
+        is_new = ~np.isin(points.first_rows, state["graph"]["first_rows"])
+    positions = embedding[np.where(is_new, 0, points.first_rows)].astype(np.float64)
+    if n_rows > 2 * n_old or np.count_nonzero(~is_new) < 2:
+        return Growth(points, _redraw(sne, points, positions, is_new, rng, threads), 0, True)
+    if is_new.any():
+        links = _rows_of(points.affinities, np.flatnonzero(is_new))
+        draw_map = partial(_draw_map, sne, points.index, rng, threads)
+        find_rows = rows_of_p or partial(_rows_of, points.affinities)
+        start_new_points(positions, is_new, links, find_rows, draw_map, rng)
+    moving = make_solver(sne, points, positions, threads, charges)
+    moving.recenters = False
+    moving.step_scales[: len(is_new)] *= is_new | moves_all
+    n_iter, extra = (ALL_ROWS_ITER, ALL_ROWS_EXAGGERATION) if moves_all else (NEW_ROWS_ITER, 1)
+    descent = resume_descent(sne, points, moving, n_iter, extra, rng, threads)
+    return Growth(points, descent, 0 if moves_all else n_added, rows_of_p is None)
+
+
+def whole_kl_divergence(
+    sne: Any, embedding: NDArray, state: FittedState, threads: ThreadPool
+) -> float:
+    """Compute P for all rows of a map that has grown without it, and the KL divergence."""
+    assert state["index"] is not None
+    index = NeighborIndex.from_builtins(state["index"])
+    fitted = _changed(sne, method=state["method"], dof=state["dof"], verbose=0)
+    points = points_of_index(fitted, index, sne.solver_, sne.perplexity_, threads)
+    solver = make_solver(fitted, points, embedding[points.first_rows], threads)
+    scale = points.n_rows if METHODS[state["method"]].by_row else 1
+    return scale * max(0.0, solver.kl_divergence(precise=True))
+
+
+def _extend(
+    sne: Any,
+    index: NeighborIndex,
+    X: Rows,
+    n_rows: int,
+    rng: np.random.Generator,
+    threads: ThreadPool,
+) -> tuple[NeighborIndex, str, float | list[float]]:
+    solver = choose_solver(sne.solver, n_rows, sne.n_components)
+    perplexity = clamp_perplexity(sne.perplexity, n_rows)
+    perplexities = np.atleast_1d(perplexity)
+    approximate = wants_approximate(sne.neighbors, solver, n_rows)
+    index = extend_index(index, X, approximate, count_neighbors(perplexities), rng, threads)
+    check_graph_memory(solver, perplexities, len(index.first_rows), sne.neighbors != "exact")
+    return index, solver, perplexity
+
+
+def _conditional_rows(
+    index: NeighborIndex,
+    search: Search,
+    perplexity: float | list[float],
+    threads: ThreadPool,
+    points: NDArray,
+) -> sp.csr_array:
+    """Return some points' rows of p(j|i). A point's own column stands for its other copies."""
+    copies, perplexities = index.copies, np.atleast_1d(perplexity)
+    k = max(1, min(count_neighbors(perplexities), len(copies) - 1))
+
+    def find(span: tuple[int, int]) -> tuple[NDArray, NDArray]:
+        own = points[slice(*span)]
+        neighbors, distances = search.nearest(index.rows[own], k, own, index.tie_keys(own))
+        neighbors = np.column_stack([own.astype(np.int32), neighbors])
+        others = copies[neighbors]
+        others[:, 0] -= 1
+        distances = np.hstack([np.zeros_like(distances[:, :1]), distances])
+        return neighbors.ravel(), search_perplexity(distances, others, perplexities).ravel()
+
+    parts = threads.map(find, spans(len(points), search.batch_size))
+    columns, values = map(np.concatenate, zip(*parts, strict=True))
+    indptr = (k + 1) * np.arange(len(points) + 1)
+    return sp.csr_array((values, columns, indptr), shape=(len(points), len(copies)))
+
+
+def _affinities_of_added_rows(index: NeighborIndex, n_old: int, rows_of_p: RowsOfP) -> Affinities:
+    """Compute only the added rows' part of P, which is all that moves them.
+
+    The old rows are not searched, so their p(i|j) is taken to equal the added row's p(j|i).
+    """
+    added, n = np.unique(index.point_of_row[n_old:]), len(index.first_rows)
+    rows = rows_of_p(added)
+    counts, is_added = np.zeros(n + 1, np.int64), np.zeros(n, bool)
+    counts[added + 1], is_added[added] = np.diff(rows.indptr), True
+    values = rows.data * np.repeat(index.copies[added], counts[added + 1])
+    values /= 2 * len(index.point_of_row)
+    is_mutual, structure = is_added[rows.indices], (rows.indices, counts.cumsum())
+    forwards = sp.csr_array((np.where(is_mutual, values, 2 * values), *structure), shape=(n, n))
+    backwards = sp.csr_array((values * is_mutual, *structure), shape=(n, n), copy=True)
+    backwards.eliminate_zeros()
+    return padded_affinities(forwards + backwards.T)
+
+
+def _partial_charges(points: Points, old_index: NeighborIndex, state: FittedState) -> NDArray:
+    """Return the charges, where P gives the degrees of the added points only."""
+    if not METHODS[state["method"]].weighted:
+        return points.copies
+    charges = (points.affinities.degrees * points.n_rows).astype(np.float32)
+    is_old = points.first_rows < len(old_index.point_of_row)
+    before = old_index.point_of_row[points.first_rows[is_old]]
+    charges[is_old] = (state["charges"] / old_index.copies)[before] * points.copies[is_old]
+    return charges
+
+
+def _rows_of(affinities: Affinities, points: NDArray) -> sp.csr_array:
+    rows = affinities.matrix()[points]
+    if not sp.issparse(rows):  # Most of a dense row is next to nothing.
+        rows *= rows >= 1e-4 * rows.max(axis=1, keepdims=True)
+    rows = sp.csr_array(rows)
+    rows.eliminate_zeros()
+    return rows
+
+
+def _redraw(
+    sne: Any,
+    points: Points,
+    positions: NDArray,
+    is_new: NDArray,
+    rng: np.random.Generator,
+    threads: ThreadPool,
+) -> GradientDescent:
+    """Prepare a whole fit, whose initial map is turned to lie as the old one does."""
+    init = sne.init if isinstance(sne.init, str) else "pca"
+    initial = initial_map(init, sne.n_components, points, rng, threads)
+    if not is_new.all():
+        old = positions[~is_new] - positions[~is_new].mean(axis=0)
+        initial = initial @ orthogonal_procrustes(initial[~is_new], old)[0]
+    return start_descent(sne, points, initial, rng, threads)
+
+
+def _draw_map(
+    sne: Any,
+    index: NeighborIndex | None,
+    rng: np.random.Generator,
+    threads: ThreadPool,
+    chosen: NDArray,
+    graph: sp.csr_array,
+) -> NDArray:
+    """Map the graph of some points quickly, by the estimator's method."""
+    similarities, own = read_similarities(graph, threads), np.arange(graph.shape[0])
+    solver = choose_solver("auto", len(own), sne.n_components)
+    affinities = similarities.affinities(by_row=True, is_fast=solver == "fast")
+    index = index and replace(index, rows=index.rows[chosen])  # for their principal components
+    points = Points(affinities, own, own, solver, similarities.perplexity(), index)
+    automatic = dict.fromkeys(
+        ["learning_rate", "early_iter", "early_exaggeration", "momentum"], "auto"
+    )
+    quick = _changed(sne, max_iter=NEW_CLUSTERS_ITER, **automatic)
+    initial = initial_map("pca", sne.n_components, points, rng, threads)
+    descent = start_descent(quick, points, initial, rng, threads)
+    for phase, iterations in descent.batches():
+        descent.run_batch(phase, iterations)
+    return descent.solver.positions.copy()
+
+
+def _changed(sne: Any, **parameters: Any) -> Any:
+    return SimpleNamespace(**sne.get_params(deep=False) | parameters)
