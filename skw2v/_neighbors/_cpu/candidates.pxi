@@ -3,13 +3,17 @@
 cdef extern from "lane_mask.h" nogil:
     unsigned lanes_at_most(vec a, vec b)
 
+cdef extern from *:
+    # Inlined in a large function, a loop has its variables spilled from their registers.
+    ctypedef void separate_void "__attribute__((noinline)) void"
+
 cdef enum:
     BLOCK = 64  # distances that are compared with the bound at once
 
 
 cdef struct Candidates:
     uint64_t* keys  # one per candidate neighbour: the distance's bits, then the row's rank
-    Py_ssize_t capacity  # of `keys`: more than k + BLOCK
+    Py_ssize_t capacity  # of `keys`: 2 k + BLOCK + 2 or more. The last is the greatest wanted.
     Py_ssize_t k
     Py_ssize_t size
     float bound  # no greater distance can be among the k least
@@ -42,7 +46,7 @@ cdef inline uint64_t make_key(float distance, uint32_t low_half) noexcept nogil:
     return <uint64_t>bits << 32 | low_half
 
 
-cdef inline void add_candidates(
+cdef separate_void add_candidates(
     Candidates* found, const float* distances, const int32_t* rows, Py_ssize_t n
 ) noexcept nogil:
     """Offer n rows. Their distances are padded to a multiple of BLOCK, with any values."""
@@ -61,34 +65,63 @@ cdef inline void add_candidates(
             passed &= (<uint64_t>1 << (n - first)) - 1
         if not passed:
             continue
-        limit = keys[found.k - 1] if found.bound < FLT_MAX else <uint64_t>-1  # It settles ties.
+        limit = keys[found.capacity - 1] if found.bound < FLT_MAX else <uint64_t>-1
         while passed:
             lane = first + lowest_bit(passed)
             passed &= passed - 1
             key = make_key(distances[lane], rank_row(tie_key, rows[lane]))
             keys[size] = key
             size += (rows[lane] != skipped) & (key < limit)
-        if size + BLOCK > found.capacity:
+        if size + BLOCK >= found.capacity:
             found.size = size
-            keep_nearest(found)
+            tighten_bound(found)
             size = found.size
     found.size = size
 
 
-cdef void keep_nearest(Candidates* found) noexcept nogil:
-    """Drop all candidates but the k nearest, put the farthest last, and tighten the bound."""
-    cdef uint64_t* keys = found.keys
-    cdef uint64_t farthest = 0
-    cdef uint32_t bits
-    cdef Py_ssize_t i, at = 0
-    if found.size <= found.k:
-        return
-    move_least_first(keys, found.size, found.k)
-    for i in range(found.k):
-        at = i if keys[i] > farthest else at
-        farthest = max(farthest, keys[i])
-    keys[at] = keys[found.k - 1]
-    keys[found.k - 1] = farthest
-    bits = <uint32_t>(farthest >> 32)
+cdef separate_void tighten_bound(Candidates* found) noexcept nogil:
+    """Drop most of the candidates beyond the k nearest.
+
+    Counting the keys under a limit is far faster than partitioning them, so a limit that keeps
+    about k is looked for first. The logarithm of that count is nearly linear in the key.
+    """
+    cdef int64_t* keys = <int64_t*>found.keys  # Signed, as vectors compare them.
+    cdef Py_ssize_t i, count, n = found.size, k = found.k, n_tries = 6 if k > 1 else 0
+    cdef int64_t limit, key, low = keys[0], high = keys[0]
+    cdef float log_low = 0, log_high = logf(n), log_wanted = logf(k + k // 16 + 0.5)
+    for i in range(n):
+        low, high = min(low, keys[i]), max(high, keys[i])
+    limit, count = low, 1
+    for _ in range(n_tries):
+        limit = low + <int64_t>((high - low) * ((log_wanted - log_low) / (log_high - log_low)))
+        count = 0
+        for i in range(n):
+            count += keys[i] <= limit
+        if count < k:
+            low, log_low = limit, logf(count)
+        elif count > k + k // 8 + 1:
+            high, log_high = limit, logf(count)
+        else:
+            break
+    if k <= count <= k + k // 8 + 1:
+        count = 0
+        for i in range(n):
+            key = keys[i]
+            keys[count] = key
+            count += key <= limit
+    else:
+        move_least_first(found.keys, n, k)
+        limit, count = 0, k
+        for i in range(k):
+            limit = max(limit, keys[i])
+    found.size, keys[found.capacity - 1] = count, limit
+    cdef uint32_t bits = <uint32_t>(limit >> 32)
     memcpy(&found.bound, &bits, 4)
-    found.size = found.k
+
+
+cdef separate_void keep_nearest(Candidates* found) noexcept nogil:
+    """Drop all candidates but the k nearest, when no more will come."""
+    if found.size > found.k + found.k // 4 + 4:
+        tighten_bound(found)
+    move_least_first(found.keys, found.size, found.k)
+    found.size = min(found.size, found.k)

@@ -11,7 +11,7 @@ _NO_NEIGHBOR = np.uint64(0x7F800000 << 32)  # A key at an infinite distance.
 
 def empty_keys(n_queries: int, k: int) -> NDArray:
     """Return room for each query's candidates, of which k will be kept."""
-    return np.empty((n_queries, 2 * k + BLOCK), np.uint64)
+    return np.empty((n_queries, 2 * k + BLOCK + 2), np.uint64)
 
 
 def skipped_rows(skipped: NDArray | None, n_queries: int) -> NDArray:

@@ -5,17 +5,14 @@ A panel holds PANEL dense rows, feature by feature. Its distances sum squared di
 """
 
 from libc.float cimport FLT_MAX
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.math cimport logf
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from skw2v._runtime.simd cimport LANES, load, load_once, lowest_bit, muladd, splat, store, vec
 from skw2v._runtime.selection cimport move_least_first
 
 include "candidates.pxi"
-
-cdef extern from *:
-    # Inlined, the loop's pointers would be spilled from their registers.
-    ctypedef void separate_void "__attribute__((noinline)) void"
 
 cdef enum:
     PANEL = 32
@@ -70,7 +67,7 @@ def select_nearest(
     """Leave in keys[q, :sizes[q]] the (at most) k nearest rows that query q meets, in any order.
 
     A visit is (first panel, end panel, first visitor, end visitor), and a visitor names a query.
-    Query q never takes row skipped[q]. `keys` needs more than k + BLOCK columns.
+    Query q never takes row skipped[q].
     """
     cdef Py_ssize_t visit, first, n_members, member, q, panel, n_panels
     cdef const float* tile[TILE]
@@ -102,9 +99,9 @@ def select_nearest(
                         add_candidates(&found, out[member], &panel_rows[panel, 0], PANEL * n_panels)
                         sizes[q], bounds[q] = found.size, found.bound
         for q in range(queries.shape[0]):
-            if sizes[q] > k:
-                move_least_first(&keys[q, 0], sizes[q], k)
-                sizes[q] = k
+            found.keys, found.size = &keys[q, 0], sizes[q]
+            keep_nearest(&found)
+            sizes[q] = found.size
 
 
 def squared_distances(

@@ -5,6 +5,7 @@ one. Distances are squared Euclidean or Jaccard's, computed in float64 to keep e
 """
 
 from libc.float cimport FLT_MAX
+from libc.math cimport logf
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 

@@ -7,6 +7,7 @@ queries pass. A norm here is a squared one.
 """
 
 from libc.float cimport FLT_MAX
+from libc.math cimport logf
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
