@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from skw2v._neighbors._cpu.searches import DenseSearch
+from skw2v._neighbors._cpu.searches import DenseSearch, InvertedFileSearch
 from skw2v._neighbors.ties import tie_keys
 from skw2v._runtime.threads import ThreadPool, spans
 
@@ -17,6 +17,8 @@ LIST_SIZE = 256
 #: The fraction of true neighbours to find, unless that takes more than MAX_CANDIDATES per query.
 RECALL = 0.98
 MAX_CANDIDATES = 16_384
+#: From this many centres, rows are assigned through an index of the centres, with shorter lists.
+_MANY_CENTRES, _CENTRES_PER_LIST = 1024, 64
 
 
 class InvertedFile(NamedTuple):
@@ -28,17 +30,17 @@ class InvertedFile(NamedTuple):
 
 
 def build_inverted_file(
-    rows: NDArray, k: int, rng: np.random.Generator, threads: ThreadPool
+    rows: NDArray, k: int, rng: np.random.Generator, threads: ThreadPool, list_size: int = LIST_SIZE
 ) -> tuple[NDArray, NDArray, InvertedFile]:
     """Return an order that sorts the rows by list, the rows in that order, and the index.
 
     The order also puts neighbours near each other in memory, which speeds up SNE's iterations.
     """
-    centres = _find_centres(rows, rng, threads)
-    labels = _nearest(DenseSearch(centres, True), rows, 1, threads)[:, 0]
+    centres = _find_centres(rows, list_size, rng, threads)
+    labels = _assign(rows, centres, rng, threads)
     sizes = np.bincount(labels, minlength=len(centres))
     order = np.argsort(labels, kind="stable")
-    rows, centres, sizes = rows[order], centres[sizes > 0], sizes[sizes > 0]
+    rows, centres, sizes = rows.take(order, axis=0), centres[sizes > 0], sizes[sizes > 0]
     n_probes = _count_probes(rows, centres, sizes, k, rng, threads)
     return order, rows, InvertedFile(centres, np.append(0, np.cumsum(sizes)), n_probes)
 
@@ -52,13 +54,25 @@ def _nearest(
     return np.vstack(threads.map(find, spans(len(queries), batch_factor * search.batch_size)))
 
 
-def _find_centres(rows: NDArray, rng: np.random.Generator, threads: ThreadPool) -> NDArray:
+def _assign(
+    rows: NDArray, centres: NDArray, rng: np.random.Generator, threads: ThreadPool
+) -> NDArray:
+    """Return each row's nearest centre or, among many, one that nearly always is."""
+    if len(centres) < _MANY_CENTRES:
+        return _nearest(DenseSearch(centres, True), rows, 1, threads)[:, 0]
+    order, centres, index = build_inverted_file(centres, 1, rng, threads, _CENTRES_PER_LIST)
+    return order[_nearest(InvertedFileSearch(centres, True, *index), rows, 1, threads)[:, 0]]
+
+
+def _find_centres(
+    rows: NDArray, list_size: int, rng: np.random.Generator, threads: ThreadPool
+) -> NDArray:
     """Run a few iterations of Lloyd's algorithm on a sample."""
-    n_lists = max(1, min(len(rows) // LIST_SIZE, int(3 * len(rows) ** 0.5)))
+    n_lists = max(1, min(len(rows) // list_size, int(3 * len(rows) ** 0.5)))
     sample = rows[rng.permutation(len(rows))[: 48 * n_lists]]
     centres = sample[:n_lists].copy()
     for _ in range(5):
-        labels = _nearest(DenseSearch(centres, True), sample, 1, threads)[:, 0]
+        labels = _assign(sample, centres, rng, threads)
         sizes = np.bincount(labels, minlength=n_lists)
         shares = (1 / sizes[labels]).astype(np.float32)
         means = sp.csr_array((shares, (labels, np.arange(len(sample)))), (n_lists, len(sample)))

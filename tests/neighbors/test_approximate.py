@@ -43,3 +43,13 @@ def test_a_large_perplexity_gets_its_neighbors(threads):
     _, rows, inverted_file = build_inverted_file(X, 1500, rng, threads)
     _, distances = InvertedFileSearch(rows, False, *inverted_file).nearest(rows[::30].copy(), 1500)
     assert np.isfinite(distances).mean() > 0.97
+
+
+def test_many_centres_are_indexed_and_nearly_all_rows_get_the_nearest(threads, monkeypatch):
+    monkeypatch.setattr("skw2v._neighbors.approximate._MANY_CENTRES", 500)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(30_000, 8)).astype(np.float32)
+    _, rows, (centres, starts, _) = build_inverted_file(X, 15, rng, threads, list_size=16)
+    assert len(centres) >= 500
+    nearest = NearestNeighbors(n_neighbors=1).fit(centres).kneighbors(rows)[1][:, 0]
+    assert np.mean(nearest == np.repeat(np.arange(len(centres)), np.diff(starts))) > 0.95
