@@ -9,7 +9,9 @@ from libc.math cimport logf
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from skw2v._runtime.simd cimport LANES, load, load_once, lowest_bit, muladd, splat, store, vec
+from skw2v._runtime.simd cimport (
+    LANES, load, load_once, lowest_bit, muladd, prefetch, splat, store, vec
+)
 from skw2v._runtime.selection cimport move_least_first
 
 include "candidates.pxi"
@@ -22,9 +24,12 @@ cdef enum:
 
 cdef separate_void tile_distances(
     const float** queries, const float* panels, Py_ssize_t n_panels, Py_ssize_t n_features,
-    float** out,
+    float** out, const char* ahead, Py_ssize_t pace,
 ) noexcept nogil:
-    """Write the squared distances from TILE queries to the rows of some panels."""
+    """Write the squared distances from TILE queries to the rows of some panels.
+
+    Meanwhile fetch `pace` bytes from `ahead` on, for each feature of each 2 × LANES rows.
+    """
     cdef Py_ssize_t first, feature, q
     cdef const float* column
     cdef const float* tile[TILE]
@@ -40,6 +45,8 @@ cdef separate_void tile_distances(
             left = load_once(column)
             right = load_once(column + LANES)
             column += PANEL
+            prefetch(ahead)
+            ahead += pace
             for q in range(TILE):
                 x = splat(tile[q][feature])
                 gap = x - left
@@ -69,7 +76,8 @@ def select_nearest(
     A visit is (first panel, end panel, first visitor, end visitor), and a visitor names a query.
     Query q never takes row skipped[q].
     """
-    cdef Py_ssize_t visit, first, n_members, member, q, panel, n_panels
+    cdef Py_ssize_t visit, first, n_members, member, q, panel, n_panels, n_steps, pace, following
+    cdef const char* ahead
     cdef const float* tile[TILE]
     cdef float* out[TILE]
     cdef float distances[TILE][RUN * PANEL]
@@ -85,11 +93,24 @@ def select_nearest(
         for visit in range(visits.shape[0]):
             for panel from visits[visit, 0] <= panel < visits[visit, 1] by RUN:
                 n_panels = min(<Py_ssize_t>RUN, visits[visit, 1] - panel)
+                # The next run comes from memory while this one's visitors pass.
+                following = panel + RUN
+                if following >= visits[visit, 1]:
+                    following = visits[min(visit + 1, visits.shape[0] - 1), 0]
+                ahead = <const char*>&panels[following, 0, 0]
+                n_steps = n_panels * PANEL // (2 * LANES)
+                pace = 4 * RUN * PANEL // n_steps // (
+                    (visits[visit, 3] - visits[visit, 2] - 1) // TILE + 1
+                ) + 1
+                pace = min(pace, 64)
                 for first from visits[visit, 2] <= first < visits[visit, 3] by TILE:
                     n_members = min(<Py_ssize_t>TILE, visits[visit, 3] - first)
                     for member in range(TILE):
                         tile[member] = &queries[visitors[first + min(member, n_members - 1)], 0]
-                    tile_distances(tile, &panels[panel, 0, 0], n_panels, panels.shape[1], out)
+                    tile_distances(
+                        tile, &panels[panel, 0, 0], n_panels, panels.shape[1], out, ahead, pace
+                    )
+                    ahead += pace * n_steps * panels.shape[1]
                     for member in range(n_members):
                         q = visitors[first + member]
                         found.keys, found.size, found.bound = &keys[q, 0], sizes[q], bounds[q]
@@ -119,4 +140,6 @@ def squared_distances(
                 for member in range(TILE):
                     q = min(first + member, last)
                     tile[member], targets[member] = &queries[q, 0], &out[q, PANEL * panel]
-                tile_distances(tile, &panels[panel, 0, 0], 1, panels.shape[1], targets)
+                tile_distances(
+                    tile, &panels[panel, 0, 0], 1, panels.shape[1], targets, <const char*>tile, 0
+                )

@@ -88,7 +88,7 @@ class InvertedFileSearch(DenseSearch):
         super().__init__(rows, squared, starts)
         self._centres = DenseSearch(centres, squared=True)
         self._n_probes = n_probes
-        self.batch_size = int(np.clip(2**17 // rows.shape[1], 8, 256))
+        self.batch_size = int(np.clip(2**17 // rows.shape[1], 8, 512))
 
     def _plan_visits(self, queries: NDArray) -> tuple[NDArray, NDArray, NDArray, NDArray]:
         probes, _ = self._centres.nearest(queries, self._n_probes)
