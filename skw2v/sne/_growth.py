@@ -14,7 +14,7 @@ from skw2v._neighbors.index import NeighborIndex, extend_index
 from skw2v._neighbors.preprocessing import Rows
 from skw2v._neighbors.search import Search
 from skw2v._runtime.threads import ThreadPool, spans
-from skw2v.sne._affinities import Affinities, count_neighbors
+from skw2v.sne._affinities import Affinities, count_neighbors, plan_neighbors
 from skw2v.sne._cpu.graph import search_perplexity
 from skw2v.sne._descent import make_solver, resume_descent, start_descent
 from skw2v.sne._fitted_state import FittedState
@@ -28,7 +28,7 @@ from skw2v.sne._parameters import (
     clamp_perplexity,
     wants_approximate,
 )
-from skw2v.sne._points import Points, find_points, points_of_index
+from skw2v.sne._points import Perplexity, Points, find_points, points_of_index
 from skw2v.sne._similarities import padded_affinities, read_similarities
 
 #: The old rows stay fixed until this share of all rows has been added since they last moved.
@@ -92,8 +92,11 @@ def grow(
     else:
         assert state["index"] is not None
         old_index = NeighborIndex.from_builtins(state["index"])
-        index, solver, perplexity = _extend(sne, old_index, X, n_rows, rng, threads)
-        if moves_all or len(old_index.first_rows) < 2 or solver == "exact":
+        may_skip_old = not moves_all and len(old_index.first_rows) > 1
+        index, solver, perplexity, skips_old = _extend(
+            sne, old_index, X, may_skip_old, rng, threads
+        )
+        if not skips_old:
             points = points_of_index(sne, index, solver, perplexity, threads)
         else:
             rows_of_p = partial(_conditional_rows, index, index.search(), perplexity, threads)
@@ -139,23 +142,28 @@ def _extend(
     sne: Any,
     index: NeighborIndex,
     X: Rows,
-    n_rows: int,
+    may_skip_old: bool,
     rng: np.random.Generator,
     threads: ThreadPool,
-) -> tuple[NeighborIndex, str, float | list[float]]:
+) -> tuple[NeighborIndex, str, Perplexity, bool]:
+    """Return the longer index, the solver, the perplexity, and whether to search only X."""
+    n_rows, sample_wide = len(index.point_of_row) + X.shape[0], sne.neighbors != "exact"
     solver = choose_solver(sne.solver, n_rows, sne.n_components)
     perplexity = clamp_perplexity(sne.perplexity, n_rows)
     perplexities = np.atleast_1d(perplexity)
+    k, plan = count_neighbors(perplexities), plan_neighbors(perplexities, n_rows, sample_wide)
+    # A very wide scale costs less as a sample for all rows than in full for the new ones.
+    skips_old = may_skip_old and solver == "fast" and X.shape[0] * k < n_rows * plan.n_neighbors
     approximate = wants_approximate(sne.neighbors, solver, n_rows)
-    index = extend_index(index, X, approximate, count_neighbors(perplexities), rng, threads)
-    check_graph_memory(solver, perplexities, len(index.first_rows), sne.neighbors != "exact")
-    return index, solver, perplexity
+    index = extend_index(index, X, approximate, k if skips_old else plan.n_nearest, rng, threads)
+    check_graph_memory(solver, perplexities, len(index.first_rows), sample_wide)
+    return index, solver, perplexity, skips_old
 
 
 def _conditional_rows(
     index: NeighborIndex,
     search: Search,
-    perplexity: float | list[float],
+    perplexity: Perplexity,
     threads: ThreadPool,
     points: NDArray,
 ) -> sp.csr_array:

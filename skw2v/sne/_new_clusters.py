@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from scipy.linalg import orthogonal_procrustes
 from scipy.sparse.csgraph import connected_components
-from sklearn.metrics.pairwise import euclidean_distances
+from scipy.spatial.distance import cdist
 
 #: Gives some points' rows of P, on any scale.
 RowsOfP = Callable[[NDArray], sp.csr_array]
@@ -66,7 +66,9 @@ def start_new_points(
         points, shape = new[members], layout[cluster] - layout[cluster].mean(axis=0)
         radius = np.quantile(np.linalg.norm(shape, axis=1), 0.9) + spacing
         anchor = np.median(positions[points], axis=0)
-        centre = _find_free_space(positions[is_placed], anchor, radius, len(points), rng)
+        centre = _find_free_space(
+            positions.compress(is_placed, axis=0), anchor, radius, len(points), rng
+        )
         turn, _ = orthogonal_procrustes(shape, positions[points] - centre)
         positions[points], is_placed[points] = centre + shape @ turn, True
 
@@ -111,10 +113,12 @@ def _find_novel(among_new: sp.csr_array, shares: NDArray, chance: float) -> NDAr
 def _spacing(positions: NDArray, rng: np.random.Generator) -> float:
     """Return the typical distance from a point to its tenth neighbour in the map."""
     k = min(10, len(positions) - 1)
-    positions = positions - positions.mean(axis=0, dtype=np.float64)
-    sample = positions[rng.permutation(len(positions))[:32]]
-    squares = euclidean_distances(sample, positions, squared=True)
-    return float(np.median(np.partition(squares, k, axis=1)[:, k]) ** 0.5) or 1.0
+    distances = cdist(_sample(positions, 32, rng), positions)
+    return float(np.median(np.partition(distances, k, axis=1)[:, k])) or 1.0
+
+
+def _sample(items: NDArray, size: int, rng: np.random.Generator) -> NDArray:
+    return rng.choice(items, min(size, len(items)), replace=False)
 
 
 def _find_clusters(graph: sp.csr_array, layout: NDArray, spacing: float) -> list[NDArray]:
@@ -132,18 +136,17 @@ def _find_free_space(
     taken: NDArray, anchor: NDArray, radius: float, size: int, rng: np.random.Generator
 ) -> NDArray:
     """Return a centre near the anchor for a ball of `size` points, which few others are in."""
-    offsets = taken - anchor
-    distances = np.linalg.norm(offsets, axis=1)
+    distances = cdist([anchor], taken)[0]
     inner, outer = 0.0, 2 * radius
     while True:  # It ends outside the map at the latest.
         near = np.flatnonzero(distances < outer + radius)
         if not len(near):
             return anchor
-        sample = offsets[rng.permutation(near)[:_SAMPLE]]
+        sample = taken[_sample(near, _SAMPLE, rng)] - anchor
         for reach in np.linspace(inner, outer, _N_STEPS, endpoint=False):
             directions = rng.standard_normal((_N_DIRECTIONS, len(anchor)))
             centres = reach * directions / np.linalg.norm(directions, axis=1, keepdims=True)
-            counts = (euclidean_distances(centres, sample) < radius).sum(axis=1)
+            counts = (cdist(centres, sample) < radius).sum(axis=1)
             if counts.min() * len(near) / len(sample) <= _MAX_OVERLAP * size:
                 return anchor + centres[counts.argmin()]
         inner, outer = outer, 2 * outer

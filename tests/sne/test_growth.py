@@ -131,6 +131,13 @@ def test_a_tiny_first_batch_does_not_hold_the_map_back():
     assert model.score(DIGITS[:600]) > mean_neighbor_preservation(DIGITS[:600], refit) - 0.01
 
 
+def test_a_very_wide_scale_is_sampled_as_in_a_fit():
+    model = sne(perplexity=[5, 390], max_iter=20).fit(DIGITS[:1200])
+    before = model.embedding_
+    assert_array_equal(model.partial_fit(DIGITS[1200:1550]).embedding_[:1200], before)
+    assert model.loss_curve_[-1] == model.kl_divergence_  # So P was whole.
+
+
 def test_the_first_call_is_a_fit_and_a_fit_forgets():
     expected = sne().fit_transform(OLD)
     assert_array_equal(sne().partial_fit(OLD).embedding_, expected)

@@ -101,7 +101,7 @@ def small_container(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("perplexity", [40_000, [30, 40_000]])
 def test_a_perplexity_whose_graph_would_not_fit_is_refused(perplexity):
-    sne = SNE(perplexity=perplexity)
+    sne = SNE(perplexity=perplexity, neighbors="exact" if np.ndim(perplexity) else "auto")
     with pytest.raises(ValueError, match=r"perplexity=40000 .* 1,728\.0 GB.*lower the perplexity"):
         sne.fit(np.arange(900_000.0)[:, None])
     assert vars(sne).keys() == sne.get_params().keys()

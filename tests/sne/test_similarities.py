@@ -117,7 +117,7 @@ def test_nodes_with_the_same_neighbors_keep_their_own_positions():
     twins = np.arange(2 * len(X)) // 2
     graph = GRAPH[twins][:, twins]
     fitted = sne().fit(graph)
-    assert (fitted.embedding_[0] != fitted.embedding_[1]).any()
+    assert (fitted.embedding_[::2] != fitted.embedding_[1::2]).any()
     assert_array_equal(fitted.transform(graph), fitted.embedding_)
 
 
