@@ -70,8 +70,9 @@ class SNE(
         or sparse graph of distances. Distances are squared, whatever the metric. For a graph of
         weights, where more is nearer, use ``affinity="precomputed"`` instead.
     neighbors : {"auto", "exact", "approximate"}, default="auto"
-        How the fast solver finds neighbours. "auto" is approximate above 12,000 rows. Only dense
-        rows under a Euclidean, cosine or correlation metric have an approximate search.
+        How the fast solver finds neighbours. "auto" is approximate above 12,000 rows. The
+        Euclidean, cosine and correlation metrics have an approximate search, as has Jaccard's on
+        sparse rows. Sparse rows get the exact one where that is as fast.
     init : {"pca", "spca", "random", "spectral"} or array-like, default="pca"
         The initialization. "spca" scales every principal component to the same variance. With
         precomputed input, "pca" and "spca" mean "spectral". An array of shape
