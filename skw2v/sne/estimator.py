@@ -47,7 +47,8 @@ class SNE(
     Parameters
     ----------
     n_components : int, default=2
-        The map's dimensions. More than 3 need the exact solver.
+        The map's dimensions. More than 50 need the exact solver. Above 3, ``dof=2`` keeps more
+        neighbours.
     method : {"tsne", "wtsne", "asne", "ssne"}, default="tsne"
         "tsne" has a heavy-tailed output kernel, which opens gaps between clusters. "wtsne" also
         lets each point repel in proportion to its degree. "ssne" has a Gaussian kernel, and
@@ -63,8 +64,9 @@ class SNE(
         `neighbors` are then ignored.
     solver : {"auto", "exact", "fast"}, default="auto"
         "exact" sums over all pairs, for up to 40,000 rows. "fast" keeps 3 × perplexity neighbours
-        per row and approximates the repulsion by Barnes-Hut or FFT interpolation. "auto" is exact
-        up to 300 rows or above 3 components.
+        per row and approximates the repulsion by Barnes-Hut or FFT interpolation or, above 3
+        components, by sampling. "auto" is exact up to 300 rows (1,000 above 3 components), above
+        50 components, or for precomputed similarities that fill over a quarter of their matrix.
     metric : str or callable, default="euclidean"
         One of scikit-learn's metrics, a function of two rows, or "precomputed" for a square matrix
         or sparse graph of distances. Distances are squared, whatever the metric. For a graph of
@@ -74,9 +76,9 @@ class SNE(
         Euclidean, cosine and correlation metrics have an approximate search, as has Jaccard's on
         sparse rows. Sparse rows get the exact one where that is as fast.
     init : {"pca", "spca", "random", "spectral"} or array-like, default="pca"
-        The initialization. "spca" scales every principal component to the same variance. With
-        precomputed input, "pca" and "spca" mean "spectral". An array of shape
-        (n_samples, n_components) is used as it is.
+        The initialization. "pca" also guides the layout of clusters while the map forms. "spca"
+        scales every principal component to the same variance. With precomputed input, both mean
+        "spectral". An array of shape (n_samples, n_components) is used as it is.
     learning_rate : float or "auto", default="auto"
         On the same scale as scikit-learn's for t-SNE (a quarter of openTSNE's). "auto"
         suits the method, the number of rows and each phase's exaggeration.
