@@ -1,16 +1,14 @@
-"""SNE beside openTSNE, scikit-learn and the published scores. Times are of the whole fit."""
+"""SNE beside other t-SNE libraries and the published scores. Times are of the whole fit."""
 
 import multiprocessing
 import tempfile
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from statistics import median
 
 import numpy as np
-from harness import THREADS, make_parser, peak_megabytes, print_header, print_row, timed
+from harness import make_parser, peak_megabytes, print_header, print_row, timed
 from scipy.sparse.csgraph import connected_components
-from sklearn.manifold import TSNE
 from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
 from sne_data import (
     branching_paths,
@@ -23,12 +21,12 @@ from sne_data import (
     swiss_roll,
     word_vectors,
 )
+from sne_peers import COMMON, PEERS, fit_open_tsne, ours, time_ours
 
 from skw2v import SNE
-from skw2v.metrics import mean_neighbor_preservation
+from skw2v.metrics import mean_neighbor_preservation, triplet_accuracy
 
 METHODS = ["tsne", "wtsne", "asne", "ssne"]
-COMMON = {"n_jobs": THREADS, "random_state": 0}
 
 # From James Melville's comparison of the four methods: learning rate, iterations, and mnp@40.
 SCHEDULES = {"tsne": (100, 1000), "wtsne": (500, 1000), "asne": (0.1, 2000), "ssne": (10, 2000)}
@@ -41,31 +39,6 @@ PUBLISHED = {
     "mnist6k": [0.4342, 0.4304, 0.2705, 0.2672],
     "fashion6k": [0.4799, 0.4677, 0.3818, 0.3780],
 }
-
-
-def ours(X, **settings):
-    return SNE(**COMMON | settings).fit_transform(X)
-
-
-def fit_open_tsne(X, **settings):
-    import openTSNE
-
-    return openTSNE.TSNE(**COMMON | settings).fit(X)
-
-
-PEERS = {
-    "openTSNE": fit_open_tsne,
-    "openTSNE, Barnes-Hut": lambda X, **more: fit_open_tsne(
-        X, negative_gradient_method="bh", **more
-    ),
-    "scikit-learn": lambda X, **more: TSNE(**COMMON, **more).fit_transform(X),
-}
-
-
-def time_ours(X, **settings):
-    """Return the map and the median time of three fits."""
-    runs = [timed(ours, X, **settings) for _ in range(3)]
-    return runs[0][0], median(seconds for _, seconds in runs)
 
 
 def compare(options, cases, dofs=(), **settings):
@@ -93,7 +66,16 @@ def small(options):
 
 def medium(options):
     X = components("mnist")[: 1000 if options.quick else 10_000]
-    compare(options, [("MNIST", X, PEERS)])
+    compare(options, [("MNIST", X, ["openTSNE", "openTSNE, Barnes-Hut", "scikit-learn"])])
+
+
+def intelex(options):
+    """The fastest peer. It is built for x86-64 alone."""
+    X, peers = components("mnist"), ["scikit-learn-intelex"]
+    if not options.no_peers:
+        PEERS[peers[0]](X[:500])  # so that no fit is charged for loading it
+    sizes = [2000] if options.quick else [10_000, len(X)]
+    compare(options, [("MNIST", X[:n_rows], peers) for n_rows in sizes])
 
 
 def other(options):
@@ -150,12 +132,25 @@ def methods(options):
         print_row(method, f"{seconds:.2f} s", f"{ratio:.2f}×", f"{score:.4f}")
 
 
+def scales(options):
+    """A list of perplexities, beside the default."""
+    X = components("mnist")[: 10_000 if options.quick else None]
+    print_header("perplexity", "time", "times the default's", "mnp@40", "triplet accuracy")
+    results = {str(value): time_ours(X, perplexity=value) for value in (30, [30, 300])}
+    for name, (Y, seconds) in results.items():
+        scores = f"{mean_neighbor_preservation(X, Y):.4f}", f"{triplet_accuracy(X, Y):.3f}"
+        print_row(name, f"{seconds:.2f} s", f"{seconds / results['30'][1]:.2f}×", *scores)
+
+
 def solvers(options):
     print_header("data", "method", "exact time", "fast time", "exact mnp@40", "fast mnp@40")
-    for name in ["s1k"] if options.quick else ["mnist6k", "fashion6k"]:
-        X = points(name)
+    sets = {name: (points(name), 2) for name in ["s1k" if options.quick else "mnist6k"]}
+    for dims in 5, 20:
+        sets[f"{dims}-D"] = components("mnist")[: 1000 if options.quick else 2500], dims
+    for name, (X, dims) in sets.items():
         for method in METHODS:
-            runs = [timed(ours, X, method=method, solver=solver) for solver in ("exact", "fast")]
+            fit = partial(ours, X, method=method, n_components=dims)
+            runs = [timed(fit, solver=solver) for solver in ("exact", "fast")]
             scores = [f"{mean_neighbor_preservation(X, Y):.4f}" for Y, _ in runs]
             print_row(name, method, *[f"{seconds:.2f} s" for _, seconds in runs], *scores)
 
@@ -215,8 +210,8 @@ def transform(options):
 
 
 if __name__ == "__main__":
-    jobs = [small, medium, other, large, volume, sparse, transform, tears]
-    jobs += [methods, solvers, published, million]  # These have no peer.
+    jobs = [intelex, small, medium, other, large, volume, sparse, transform, tears]
+    jobs += [methods, scales, solvers, published, million]  # These have no peer.
     jobs = {job.__name__: job for job in jobs}
     parser = make_parser(__doc__, jobs)
     parser.add_argument("--method", choices=METHODS, default="tsne", help="for the million job")

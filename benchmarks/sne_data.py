@@ -1,4 +1,4 @@
-"""The data sets of benchmarks/sne.py."""
+"""The data sets of the benchmarks of maps."""
 
 import gzip
 import json
@@ -79,4 +79,5 @@ def _texts(name):
 
 @cache
 def _fit_components(name):
-    return PCA(50, svd_solver="covariance_eigh").fit(points(name).astype(np.float32))
+    X = points(name).astype(np.float32)
+    return PCA(50, svd_solver="covariance_eigh" if X.shape[1] < 1000 else "full").fit(X)

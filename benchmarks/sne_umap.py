@@ -1,0 +1,60 @@
+"""SNE beside UMAP and PaCMAP: reducing before clustering, and the layout of a map."""
+
+import numpy as np
+from harness import make_parser, print_header, print_row, timed
+from sklearn.cluster import HDBSCAN
+from sklearn.metrics import adjusted_mutual_info_score
+from sne_data import components, digit_labels, points
+from sne_peers import ours, pacmap, time_ours, umap
+
+from skw2v.metrics import mean_neighbor_preservation, triplet_accuracy
+
+SETS = ["iris", "oli", "pbmc700", "s1k", "coil20", "frey", "mnist6k", "fashion6k", "mnist"]
+#: HDBSCAN takes quadratic time, so it clusters this many rows of each map.
+CLUSTERED_ROWS = 10_000
+
+
+def clustering(options):
+    """Reduce MNIST to five dimensions, and cluster the result."""
+    X = components("mnist")[: 5000 if options.quick else None]
+    labels = digit_labels()[: min(len(X), CLUSTERED_ROWS)]
+    results = {}
+    for settings in [{}, {"dof": 2}, {"dof": 2, "exaggeration": 2}]:
+        name = ", ".join(["skw2v"] + [f"{key}={value}" for key, value in settings.items()])
+        results[name] = time_ours(X, n_components=5, **settings)
+    if not options.no_peers:
+        umap(X[:5000], n_components=5, min_dist=0)  # Numba compiles on first use.
+        runs = [timed(umap, X, n_components=5, min_dist=0) for _ in range(2)]
+        results["UMAP, min_dist=0"] = min(runs, key=lambda run: run[1])
+    print_header("library", "time", "times ours", "mnp@40", "clusters", "noise", "AMI")
+    for name, (Y, seconds) in results.items():
+        score = mean_neighbor_preservation(X, Y, sample_size=5000, random_state=0)
+        clusterer = HDBSCAN(len(labels) // 100, min_samples=10, copy=True)
+        found = clusterer.fit_predict(Y[: len(labels)])
+        times = f"{seconds:.2f} s", f"{seconds / results['skw2v'][1]:.2f}×"
+        agreement = f"{np.mean(found < 0):.1%}", f"{adjusted_mutual_info_score(labels, found):.3f}"
+        print_row(name, *times, f"{score:.4f}", found.max() + 1, *agreement)
+
+
+def layout(options):
+    """Each cell is triplet accuracy and mnp@40: means of three maps, or one of MNIST's."""
+    fitters = {"skw2v": lambda X, seed: ours(X, random_state=seed)}
+    if not options.no_peers:
+        fitters |= {"UMAP": lambda X, seed: umap(X), "PaCMAP": lambda X, seed: pacmap(X)}
+    print_header("data", *fitters)
+    for name in SETS[: 4 if options.quick else None]:
+        X = components(name) if points(name).shape[1] > 50 else points(name).astype(np.float32)
+        cells = []
+        for fit in fitters.values():
+            maps = [fit(X, seed) for seed in range(1 if name == "mnist" else 3)]
+            accuracy = np.mean([triplet_accuracy(X, Y) for Y in maps])
+            sample = {"sample_size": min(len(X), 5000), "random_state": 0}
+            score = np.mean([mean_neighbor_preservation(X, Y, **sample) for Y in maps])
+            cells.append(f"{accuracy:.3f}, {score:.3f}")
+        print_row(name, *cells)
+
+
+if __name__ == "__main__":
+    jobs = {job.__name__: job for job in [clustering, layout]}
+    arguments = make_parser(__doc__, jobs).parse_args()
+    jobs[arguments.job](arguments)
