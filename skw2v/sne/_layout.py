@@ -5,10 +5,18 @@ from the initialization, and fills a disc with them. A smooth warp moves them ba
 neighbours alike, so it tears nothing, and the next iterations repair what it stretches.
 """
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.typing import NDArray
 
+from skw2v._runtime.dispatch import Kernels
 from skw2v._runtime.threads import ThreadPool, spans
+
+if TYPE_CHECKING:
+    from skw2v.sne._cpu import warp as _warp
+else:
+    _warp = Kernels("skw2v.sne._cpu.warp")
 
 #: The squared width of the warp's Gaussians, relative to the map's mean squared radius.
 _WIDTH = 0.2
@@ -29,31 +37,30 @@ class Layout:
         # Ranks spread out tight clusters, which need room in a map in proportion to their rows.
         ranks = target.argsort(axis=0, kind="stable").argsort(axis=0)
         target = _standardize(target) + _standardize(ranks)
-        self._target = _standardize(target) * np.maximum(stds, _MIN_ASPECT * stds.max())
+        target = (_standardize(target) * np.maximum(stds, _MIN_ASPECT * stds.max())).T
+        self._target = np.ascontiguousarray(target / (_radius(target) or 1), np.float32)
 
     def pull(self, positions: NDArray, fraction: float) -> None:
-        """Warp the map, in place, by this fraction of the way to the layout."""
-        centre = positions[self._sample].mean(axis=0)
-        sample = positions[self._sample] - centre
-        radius, target_radius = _radius(sample), _radius(self._target)
-        if not (radius > 0 and target_radius > 0):
+        """Warp a map of up to 3 dimensions, in place, this fraction of the way to the layout."""
+        sample = positions[self._sample].T.copy()  # axis by axis, as the target is
+        centre = sample.mean(axis=1, keepdims=True)
+        sample -= centre
+        radius = _radius(sample)
+        if not radius > 1e-12:
             return
-        sample /= radius
-        centres = sample[:_N_CENTRES]
-        # Kernel regression, from the sample to the centres and from those to every point.
-        weights = _weigh(sample, centres)
-        shifts = weights @ (self._target / target_radius - sample) / weights.sum(axis=1)[:, None]
-        shifts = (fraction * shifts).astype(np.float32)
-
-        def warp(points: NDArray) -> NDArray:
-            weights = _weigh(points, centres)
-            return points + (shifts.T @ weights / weights.sum(axis=0)).T
-
-        size = radius / _radius(warp(sample))  # Averaging would shrink the map.
+        # Kernel regression: from the sample to the centres here, and on to every point in `warp`.
+        centres, width = sample.take(range(_N_CENTRES), axis=1, mode="wrap"), _WIDTH * radius**2
+        squares = sum((a[:, None] - b) ** 2 for a, b in zip(centres, sample, strict=True))
+        weights = np.exp(np.maximum(squares / -width, -50))
+        shifts = fraction * (radius * self._target - sample) @ weights.T / weights.sum(axis=1)
+        _warp.warp(sample.T, centres, shifts, width)
+        size = radius / _radius(sample)  # Averaging would shrink the map.
+        centres += centre
 
         def move(span: tuple[int, int]) -> None:
             points = positions[slice(*span)]
-            points[:] = size * warp((points - centre) / radius)
+            _warp.warp(points, centres, shifts, width)
+            points *= size
 
         self._threads.map(move, spans(len(positions), 4096))
 
@@ -63,13 +70,5 @@ def _standardize(values: NDArray) -> NDArray:
     return (values - values.mean(axis=0)) / np.where(stds > 0, stds, 1)
 
 
-def _radius(points: NDArray) -> float:
-    return float(np.sqrt(points.var(axis=0).sum()))
-
-
-def _weigh(points: NDArray, centres: NDArray) -> NDArray:
-    """Return a Gaussian weight for each centre and point. Far from all centres, they are equal."""
-    exponents = (2 / _WIDTH * centres) @ points.T
-    exponents -= np.einsum("ij,ij->i", points, points) / _WIDTH
-    exponents -= np.einsum("ij,ij->i", centres, centres)[:, None] / _WIDTH
-    return np.exp(np.maximum(exponents, -60, out=exponents), out=exponents)
+def _radius(axes: NDArray) -> float:
+    return float(np.sqrt(axes.var(axis=1).sum()))

@@ -27,9 +27,12 @@ class Pace(NamedTuple):
 
 
 #: With a floor under the gains, a map grows as far in fewer iterations.
-FLOORED = Pace(100, 300, (0.8, 0.92), min_gain=1.5, layout_pulls=(0.04, 0.04, 0.04))
+FLOORED = Pace(100, 300, min_gain=1.5, layout_pulls=(0.04, 0.04, 0.04))
+#: A large map has further to grow. A small one that grew as fast would split into clumps.
+FLOORED_LARGE, LARGE_ROWS = FLOORED._replace(momenta=(0.8, 0.92)), 30_000
+#: Above three dimensions a t-SNE map never stops growing, and soon keeps fewer neighbours for it.
 #: Long steps and a high momentum amplify the noise of sampling, most of all under a Gaussian.
-SAMPLED = Pace(50, 150, (0.8, 0.8), min_gain=0.3)
+SAMPLED = Pace(50, 125, (0.8, 0.8))
 SAMPLED_GAUSSIAN = Pace(100, 300, (0.8, 0.8), rate_factor=0.25)
 #: Manifolds (paths and sheets) can be drawn whole, given the time to untangle and a gentler end.
 MANIFOLD = Pace(500, momenta=(0.8, 0.8))
@@ -88,14 +91,21 @@ def _safe_early_exaggeration(
 
 
 def _choose_pace(
-    method: Method, walk: RandomWalk, n_components: int, is_manifold: bool, may_hurry: bool
+    method: Method,
+    walk: RandomWalk,
+    n_rows: int,
+    n_components: int,
+    is_manifold: bool,
+    may_hurry: bool,
 ) -> Pace:
     if is_manifold:
         are_small = may_hurry and walk.largest_component() <= MAX_SMALL_SHARE
         return SMALL_MANIFOLDS if are_small else MANIFOLD
     if may_hurry and n_components > MAX_TREE_COMPONENTS:
         return SAMPLED_GAUSSIAN if method.gaussian else SAMPLED
-    return FLOORED if may_hurry else Pace()
+    if may_hurry:
+        return FLOORED_LARGE if n_rows > LARGE_ROWS else FLOORED
+    return Pace()
 
 
 def plan_phases(
@@ -131,7 +141,7 @@ def plan_phases(
     # A Gaussian map in few dimensions converges sooner on P itself.
     may_hurry = is_fast and learning_rate == "auto"
     may_hurry = may_hurry and (not method.gaussian or n_components > MAX_TREE_COMPONENTS)
-    pace = _choose_pace(method, walk, n_components, is_manifold, may_hurry)
+    pace = _choose_pace(method, walk, n_rows, n_components, is_manifold, may_hurry)
 
     def phase(n_iter: int, exaggeration: float, momentum: float, min_gain: float) -> Phase:
         if not isinstance(learning_rate, str):

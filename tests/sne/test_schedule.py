@@ -84,3 +84,25 @@ def test_an_automatic_exaggeration_decays_from_the_early_phase_to_the_late():
 def test_a_huge_map_decays_only_if_it_could_stay_whole():
     assert [phase.n_iter for phase in plan(10**6, eigenvalue=0.02)] == [125, 0, 375]
     assert [phase.n_iter for phase in plan(10**6, eigenvalue=0.02, dimension=2)] == [500, 100, 275]
+
+
+@pytest.mark.parametrize(
+    ("settings", "n_iters", "is_rough"),
+    [
+        ({}, [100, 100, 200], True),
+        ({"learning_rate": 200}, [125, 100, 275], False),
+        ({"method": "ssne"}, [125, 0, 375], False),
+        ({"method": "ssne", "n_components": 4}, [100, 0, 300], True),
+        ({"eigenvalue": 0.01, "dimension": 2}, [500, 100, 275], True),
+    ],
+)
+def test_the_fast_solver_hurries_only_at_an_automatic_rate(settings, n_iters, is_rough):
+    phases = plan(is_fast=True, **settings)
+    assert [phase.n_iter for phase in phases] == n_iters
+    assert {phase.may_be_rough for phase in phases} == {is_rough}
+
+
+@pytest.mark.parametrize(("share", "is_pulled"), [(1, False), (0.1, True)])
+def test_only_small_manifolds_are_pulled_to_the_layout(share, is_pulled):
+    phases = plan(is_fast=True, eigenvalue=0.01, dimension=2, share=share)
+    assert [phase.layout_pull > 0 for phase in phases] == [False, False, is_pulled]

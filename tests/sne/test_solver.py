@@ -217,3 +217,21 @@ def test_a_point_at_the_origin_feels_no_empty_cell(make_solver, instruction_set,
     Y[3] = 0
     gradient = evaluate(make_solver(X, Y, method, "fast", dof), precise=True)[1]
     assert error(gradient, plain_sne.gradient(Y, P, method, dof)) < 0.005
+
+
+@pytest.mark.parametrize("dims", [2, 3, 5])
+def test_step_scales_and_the_floor_under_the_gains_match_their_twin(
+    make_solver, instruction_set, dims
+):
+    X, P = problem(20, "fast")
+    rng = np.random.default_rng(1)
+    Y, scales = rng.normal(size=(20, dims)), rng.choice([0, 0.5, 1], (20, 1))
+    state = make_solver(X, Y, "tsne", "fast")
+    state.step_scales[:], state.recenters = scales[:, 0], False
+    state.run_iterations(1, 0.4, 2, 0.6, np.inf, min_gain=1.5)
+    slopes = 1 / (1 + ((Y[:, None] - Y) ** 2).sum(axis=2))
+    stiffness = 20 * (plain_sne.joint(P) * slopes).sum(axis=1, keepdims=True)
+    gains = 0.8 * np.maximum(1, 1.5 / (scales * stiffness + 1e-30))
+    steps = -0.4 * gains * scales * plain_sne.gradient(Y, P, "tsne", exaggeration=2)
+    assert error(state.positions - Y, steps) < 0.02
+    assert (state.positions == Y.astype(np.float32))[scales[:, 0] == 0].all()

@@ -7,6 +7,7 @@
 - the same above three dimensions: sampled_forces.pxi and importance_sampling.pxi
 - the sample of P's edges for rough iterations: sample_edges.pyx, called by sparsification.py
 - momentum and gains: momentum.pxi
+- the warp towards the initial layout: warp.pyx
 - new rows: new_rows.pxi
 
 The .pxi files are parts of gradient_descent.pyx.

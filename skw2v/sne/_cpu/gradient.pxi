@@ -70,8 +70,9 @@ cdef void sum_forces(
             kl_term += sums.kl_term
     else:
         kl_term = attract(s, start, stop, d.with_kl)
-        memset(s.repulsion + start * s.stride, 0, 4 * (stop - start) * s.stride)
-        add_repulsion(s, s.charges, start, stop, scratch)
+        if not d.reuses:
+            memset(s.repulsion + start * s.stride, 0, 4 * (stop - start) * s.stride)
+            add_repulsion(s, s.charges, start, stop, scratch)
     if s.by_row:
         normaliser = normalise_rows(s, start, stop, d.with_kl)
     else:

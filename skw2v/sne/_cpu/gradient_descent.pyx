@@ -123,6 +123,10 @@ cdef class CompiledSolver:
         """Sample the repulsion, with about this many sources for each group."""
         self.state.sampler.n_sources = n_sources
 
+    def set_alternation(self, bint alternates):
+        """Say whether the second of the coming iterations, the fourth and so on reuse repulsion."""
+        self.descent.alternates, self.descent.reuses = alternates, False
+
     def set_accuracy(self, float theta_sq, float tiny_radius_sq, float cutoff):
         """Set the accuracy of Barnes-Hut; see State."""
         cdef State* s = &self.state

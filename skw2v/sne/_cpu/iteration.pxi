@@ -31,6 +31,8 @@ cdef void run_task(
     cdef const float* charges = s.charges if stage == LOAD else s.row_charges
     cdef bint interpolates = s.grid.min_spacing > 0
     cdef bint samples = s.sampler.n_sources > 0
+    if d.reuses and stage < FORCES:
+        return
     if stage == LOAD and (s.cells == NULL and not samples or s.by_row):
         copy_columns(s, start, stop)
     if stage == FIT_GRID:
@@ -56,6 +58,7 @@ cdef void run_task(
         add_repulsion(s, s.row_charges, start, min(stop, s.n), scratch)
     elif stage == REDUCE:
         reduce_partials(s, d, <float*>scratch + s.padded)
+        d.reuses = d.alternates and not d.reuses
         s.sampler.key = draw(s.sampler.key, 0)
     elif stage == UPDATE:
         compute_gradient(s, d, start, min(stop, s.n))

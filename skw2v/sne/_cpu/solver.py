@@ -138,7 +138,11 @@ class Solver:
         return self.samples and self.n_points > _ROUGH_SOURCES
 
     def set_rough(self, seed: int | None) -> None:
-        """Make iterations rough: on a sample of P's edges, with fewer sources. None ends that."""
+        """Make iterations rough or, with None, smooth again.
+
+        Rough ones follow a sample of P's edges. They also draw fewer sources or, under
+        exaggeration, use each repulsion twice.
+        """
         assert self.affinities is not None
         self._rough_edges = None
         # A Gaussian repels little beyond the neighbours, so sampling needs them all as edges.
@@ -157,11 +161,14 @@ class Solver:
         min_gain: float = 0,
     ) -> None:
         """Run iterations of gradient descent. For `min_gain`, see momentum.pxi."""
+        min_gain *= self.is_fast  # The exact sums leave out the stiffness.
         self._compiled.set_update(
             learning_rate, exaggeration, momentum, max_step, min_gain, self.recenters
         )
         n_sources = _ROUGH_SOURCES if self.is_rough else _SOURCES
-        self._iterate(n_iter, self._rough_edges, n_sources, work_per_edge=8)
+        # Under exaggeration the repulsion is weak and changes slowly, unless the gains are high.
+        alternates = self.is_rough and not self.samples and exaggeration > 1 >= min_gain
+        self._iterate(n_iter, self._rough_edges, n_sources, work_per_edge=8, alternates=alternates)
 
     def kl_divergence(self, precise: bool = False) -> float:
         """Return the KL divergence of Q from P, and leave its gradient in `gradient`.
@@ -222,11 +229,17 @@ class Solver:
         self._threads.map(lambda keys: self._compiled.split(keys, leaf), runs)
 
     def _iterate(
-        self, n_iterations: int, edges: Edges | None, n_sources: int, work_per_edge: int
+        self,
+        n_iterations: int,
+        edges: Edges | None,
+        n_sources: int,
+        work_per_edge: int,
+        alternates: bool = False,
     ) -> None:
         assert self.affinities is not None
         self._compiled.set_edges(*(edges or self.affinities)[:3])
         self._compiled.set_sources(n_sources * self.samples)
+        self._compiled.set_alternation(alternates)
         n_tasks, stride = self._compiled.count_tasks(), self.points.shape[1]
         if not self.is_fast:  # The exact sums recompute each distance for every four axes.
             work_per_edge = stride * -(-stride // 4)
@@ -242,7 +255,7 @@ class Solver:
 
         first = 0
         if self.interpolates and not self.method.gaussian:
-            for iteration in range(n_iterations):
+            for iteration in range(0, n_iterations, 1 + alternates):
                 merged = iteration * n_tasks + len(self.partials) + 1  # FIT_GRID, LOAD and MERGE
                 run(first, merged)
                 height, length, spacing = self._compiled.describe_grid()

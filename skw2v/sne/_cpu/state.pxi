@@ -75,6 +75,8 @@ cdef struct Descent:  # the state of gradient descent
     float max_step  # the limit on each coordinate's change
     float min_gain  # of a point whose stiffness is 1 / n_rows; see momentum.pxi
     bint recenters
+    bint alternates  # whether every second iteration reuses the repulsion of the one before
+    bint reuses  # whether this one does
     bint with_kl
     bint moves  # If not, an iteration only computes the gradient.
     int span_level  # A task covers 4 ^ span_level points.

@@ -1,0 +1,3 @@
+from numpy.typing import NDArray
+
+def warp(points: NDArray, centres: NDArray, shifts: NDArray, width: float) -> None: ...

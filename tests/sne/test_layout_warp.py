@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from plain_sne import blobs
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
+
+from skw2v import SNE
+from skw2v.metrics import triplet_accuracy
+from skw2v.sne._layout import Layout, _warp
+
+
+@pytest.mark.parametrize("dims", [1, 2, 3])
+def test_the_warp_matches_its_twin(instruction_set, dims):
+    rng = np.random.default_rng(0)
+    points, centres, shifts = (rng.normal(size=(dims, n)).astype("f") for n in (50, 32, 32))
+    weights = softmax(-cdist(points.T, centres.T, "sqeuclidean") / 0.7, axis=1)
+    expected = points.T + weights @ shifts.T
+    _warp.warp(points.T, centres, shifts, 0.7)
+    assert_allclose(points.T, expected, atol=1e-4)
+
+
+def fit_with_and_without(X, monkeypatch):
+    pulled = SNE(random_state=0).fit(X)
+    monkeypatch.setattr(Layout, "pull", lambda *arguments: None)
+    return pulled, SNE(random_state=0).fit(X)
+
+
+def test_clusters_keep_their_layout_and_their_neighbors(monkeypatch):
+    X = blobs(1200, 10, centers=12)[0]
+    pulled, free = fit_with_and_without(X, monkeypatch)
+    assert triplet_accuracy(X, pulled.embedding_) > triplet_accuracy(X, free.embedding_) + 0.01
+    assert pulled.score(X) > free.score(X) - 0.01
+
+
+@pytest.mark.parametrize("kind", ["one long axis", "far apart", "outlier", "one column"])
+def test_poor_principal_components_cost_no_neighbors(monkeypatch, kind):
+    X = np.random.default_rng(0).normal(size=(1000, 1 if kind == "one column" else 8))
+    if kind == "one long axis":
+        X[:, 0] *= 15
+    elif kind == "far apart":
+        X[::2, 0] += 1000
+    elif kind == "outlier":
+        X[0] *= 1e4
+    pulled, free = fit_with_and_without(X, monkeypatch)
+    assert pulled.score(X) > free.score(X) - 0.015
+
+
+@pytest.mark.parametrize(
+    "settings", [{"init": "spectral"}, {"early_exaggeration": 4}, {"learning_rate": 100}], ids=str
+)
+def test_only_an_automatic_schedule_from_principal_components_is_pulled(monkeypatch, settings):
+    pulls, X = [], blobs(400)[0]
+    monkeypatch.setattr(Layout, "pull", lambda *arguments: pulls.append(arguments))
+    SNE(max_iter=150, **settings).fit(X)
+    assert not pulls
+    SNE(max_iter=150).fit(X)
+    assert pulls
