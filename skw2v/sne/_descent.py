@@ -16,6 +16,7 @@ from skw2v.sne._schedule import Phase, plan_phases
 
 _SCHEDULE_PARAMETERS = (
     "n_components",
+    "dof",
     "learning_rate",
     "max_iter",
     "early_iter",

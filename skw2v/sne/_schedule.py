@@ -116,6 +116,7 @@ def plan_phases(
     is_fast: bool,
     *,
     n_components: int,
+    dof: float,
     learning_rate: float | str,
     max_iter: int | str,
     early_iter: int | str,
@@ -150,6 +151,8 @@ def plan_phases(
         max_step = 1 if method.gaussian else 5
         return Phase(n_iter, rate, exaggeration, momentum, max_step, 1, min_gain, may_hurry)
 
+    # A light tail or a strong attraction keeps a map compact, and long steps only shake it.
+    min_gain = pace.min_gain / max(1, dof / 1.5, exaggeration / 1.5)
     auto_early = pace.early_iter
     n_iter = int(_given_or(max_iter, int(_given_or(early_iter, auto_early)) + pace.late_iter))
     if max_iter != "auto":
@@ -159,11 +162,11 @@ def plan_phases(
     decays = decays and (is_manifold or n_rows <= MAX_ROWS_FOR_DECAY)
     n_decay = min(DECAY_ITER, (n_iter - n_early) // 3) if decays else 0
     early_momentum, late_momentum = _given_or(momentum, pace.momenta)
-    decay = phase(n_decay, exaggeration, late_momentum, min(1, pace.min_gain))
+    decay = phase(n_decay, exaggeration, late_momentum, min(1, min_gain))
     phases = (
         phase(n_early, early, early_momentum, 0),
         decay._replace(decay=early / exaggeration),
-        phase(n_iter - n_early - n_decay, exaggeration, late_momentum, pace.min_gain),
+        phase(n_iter - n_early - n_decay, exaggeration, late_momentum, min_gain),
     )
     pulls = zip(phases, pace.layout_pulls, strict=True)
     return tuple(phase._replace(layout_pull=pull) for phase, pull in pulls)

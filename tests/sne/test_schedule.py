@@ -7,7 +7,7 @@ from skw2v.sne._methods import METHODS
 from skw2v.sne._schedule import plan_phases
 
 NAMES = ["n_components", "learning_rate", "max_iter", "early_iter", "momentum"]
-NAMES += ["early_exaggeration", "exaggeration"]
+NAMES += ["early_exaggeration", "exaggeration", "dof"]
 
 
 def plan(
