@@ -24,7 +24,7 @@ from sne_data import (
 from sne_peers import COMMON, PEERS, fit_open_tsne, ours, time_ours
 
 from skw2v import SNE
-from skw2v.metrics import mean_neighbor_preservation, triplet_accuracy
+from skw2v.metrics import mean_neighbor_preservation
 
 METHODS = ["tsne", "wtsne", "asne", "ssne"]
 
@@ -132,16 +132,6 @@ def methods(options):
         print_row(method, f"{seconds:.2f} s", f"{ratio:.2f}×", f"{score:.4f}")
 
 
-def scales(options):
-    """A list of perplexities, beside the default."""
-    X = components("mnist")[: 10_000 if options.quick else None]
-    print_header("perplexity", "time", "times the default's", "mnp@40", "triplet accuracy")
-    results = {str(value): time_ours(X, perplexity=value) for value in (30, [30, 300])}
-    for name, (Y, seconds) in results.items():
-        scores = f"{mean_neighbor_preservation(X, Y):.4f}", f"{triplet_accuracy(X, Y):.3f}"
-        print_row(name, f"{seconds:.2f} s", f"{seconds / results['30'][1]:.2f}×", *scores)
-
-
 def solvers(options):
     print_header("data", "method", "exact time", "fast time", "exact mnp@40", "fast mnp@40")
     sets = {name: (points(name), 2) for name in ["s1k" if options.quick else "mnist6k"]}
@@ -211,7 +201,7 @@ def transform(options):
 
 if __name__ == "__main__":
     jobs = [intelex, small, medium, other, large, volume, sparse, transform, tears]
-    jobs += [methods, scales, solvers, published, million]  # These have no peer.
+    jobs += [methods, solvers, published, million]  # These have no peer.
     jobs = {job.__name__: job for job in jobs}
     parser = make_parser(__doc__, jobs)
     parser.add_argument("--method", choices=METHODS, default="tsne", help="for the million job")

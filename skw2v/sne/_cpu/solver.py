@@ -33,6 +33,8 @@ MAX_TREE_COMPONENTS, MAX_FAST_COMPONENTS = 3, 50
 #: divergence, and for a new row.
 _ROUGH_SOURCES, _SOURCES, _PRECISE_SOURCES, _NEW_ROW_SOURCES = 128, 512, 4096, 1024
 _MAX_STRATA = 1024
+#: The factor on Barnes-Hut's θ² in a rough iteration.
+_ROUGH_THETA_SQ = 4
 _BLOCK = 32  # floats per block of four cells; see barnes_hut.pxi
 _LEAF = 4
 
@@ -95,7 +97,7 @@ class Solver:
         self._compiled = _gradient_descent.CompiledSolver(self)
         self._rough_edges: Edges | None = None
         self.is_rough = False
-        self._set_accuracy(precise=False)
+        self._set_accuracy()
         self.rebuild()
 
     @property
@@ -140,8 +142,8 @@ class Solver:
     def set_rough(self, seed: int | None) -> None:
         """Make iterations rough or, with None, smooth again.
 
-        Rough ones follow a sample of P's edges. They also draw fewer sources or, under
-        exaggeration, use each repulsion twice.
+        Rough ones follow a sample of P's edges. They also draw fewer sources, or open fewer cells
+        and, under exaggeration, use each repulsion twice.
         """
         assert self.affinities is not None
         self._rough_edges = None
@@ -161,6 +163,7 @@ class Solver:
         min_gain: float = 0,
     ) -> None:
         """Run iterations of gradient descent. For `min_gain`, see momentum.pxi."""
+        self._set_accuracy(rough=self.is_rough)
         min_gain *= self.is_fast  # The exact sums leave out the stiffness.
         self._compiled.set_update(
             learning_rate, exaggeration, momentum, max_step, min_gain, self.recenters
@@ -181,7 +184,6 @@ class Solver:
         self._compiled.set_evaluation()
         n_sources = _PRECISE_SOURCES if precise else _SOURCES
         self._iterate(1, None, n_sources, work_per_edge=200 if precise else 20)
-        self._set_accuracy(precise=False)
         kl_term, normaliser = self.partials[-1, :2]
         log_normaliser = normaliser / self.n_rows if self.method.by_row else math.log(normaliser)
         return float(self._constant_term + kl_term + log_normaliser)
@@ -212,14 +214,14 @@ class Solver:
         per_copy = self.charges[: self.n_points] / self.copies[: self.n_points]
         return self.affinities.joint_neg_entropy - 2 * self.affinities.degrees @ np.log(per_copy)
 
-    def _set_accuracy(self, precise: bool) -> None:
+    def _set_accuracy(self, precise: bool = False, rough: bool = False) -> None:
         """Set the accuracy of Barnes-Hut; see State in state.pxi."""
         if self.method.gaussian:
             theta_sq, tiny_radius_sq = 0.04, 0.25
         else:  # A light tail falls faster, and a heavy one has a narrower peak.
             theta_sq = 0.25 * min(1, max(0.2, 2 / (1 + self.dof)))
             tiny_radius_sq = 0.1 * min(1, self.dof)
-        factor, cutoff = (0.1, 5) if precise else (1, 3.3)
+        factor, cutoff = (0.1, 5) if precise else (_ROUGH_THETA_SQ if rough else 1, 3.3)
         if self.n_components == 1:  # On a line, the cells' errors do not cancel.
             factor /= 4
         self._compiled.set_accuracy(factor * theta_sq, factor * tiny_radius_sq, cutoff)
