@@ -55,8 +55,6 @@ def tf_idf(options):
     for library, fit in fitters.items():
         Y, seconds = timed(fit, X)
         times.append(seconds)
-        # UMAP gives no position to a row that shares no word with its neighbours.
-        Y = np.nan_to_num(Y)
         score = mean_neighbor_preservation(
             X, Y, metric="cosine", sample_size=10_000, random_state=0
         )
