@@ -75,6 +75,11 @@ class RandomWalk:
             two = np.vstack(parts).T
         return float(2 * np.median(_entropy(two) - _entropy(one)))
 
+    def hubness(self) -> float:
+        """Return the mean degree of the point that a step leads to, over that of any point."""
+        degrees = self._affinities.degrees
+        return float(len(degrees) * (degrees @ degrees) / degrees.sum() ** 2)
+
     def largest_component(self) -> float:
         """Return the share of the points in the largest component of a sparse P's likely steps."""
         matrix, degrees = self._affinities.matrix(), self._affinities.degrees

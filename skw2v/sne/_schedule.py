@@ -151,8 +151,11 @@ def plan_phases(
         max_step = 1 if method.gaussian else 5
         return Phase(n_iter, rate, exaggeration, momentum, max_step, 1, min_gain, may_hurry)
 
-    # A light tail or a strong attraction keeps a map compact, and long steps only shake it.
-    min_gain = pace.min_gain / max(1, dof / 1.5, exaggeration / 1.5)
+    # A light tail or a strong attraction keeps a map compact, and long steps only shake it. They
+    # also shake the hubs that many points pull on at once.
+    min_gain = pace.min_gain
+    if min_gain:
+        min_gain /= max(1, dof / 1.5, exaggeration / 1.5, min(3, walk.hubness() / 1.2))
     auto_early = pace.early_iter
     n_iter = int(_given_or(max_iter, int(_given_or(early_iter, auto_early)) + pace.late_iter))
     if max_iter != "auto":

@@ -11,9 +11,17 @@ NAMES += ["early_exaggeration", "exaggeration", "dof"]
 
 
 def plan(
-    n_rows=10_000, method="tsne", eigenvalue=0.3, dimension=5, is_fast=False, share=1, **parameters
+    n_rows=10_000,
+    method="tsne",
+    eigenvalue=0.3,
+    dimension=5,
+    is_fast=False,
+    share=1,
+    hubness=1,
+    **parameters,
 ):
     walk = SimpleNamespace(eigenvalue=lambda index: eigenvalue, dimension=lambda: dimension)
+    walk.hubness = lambda: hubness
     walk.largest_component = lambda: share
     given = SNE(**parameters).get_params()
     return plan_phases(
@@ -106,3 +114,8 @@ def test_the_fast_solver_hurries_only_at_an_automatic_rate(settings, n_iters, is
 def test_only_small_manifolds_are_pulled_to_the_layout(share, is_pulled):
     phases = plan(is_fast=True, eigenvalue=0.01, dimension=2, share=share)
     assert [phase.layout_pull > 0 for phase in phases] == [False, False, is_pulled]
+
+
+@pytest.mark.parametrize("settings", [{"hubness": 2.4}, {"dof": 3}, {"exaggeration": 3}], ids=str)
+def test_hubs_and_compact_maps_have_a_lower_floor_under_the_gains(settings):
+    assert plan(is_fast=True, **settings)[-1].min_gain == plan(is_fast=True)[-1].min_gain / 2
