@@ -40,7 +40,9 @@ def layout(options):
     """Each cell is triplet accuracy and mnp@40: means of three maps, or one of MNIST's."""
     fitters = {"skw2v": lambda X, seed: ours(X, random_state=seed)}
     if not options.no_peers:
-        fitters |= {"UMAP": lambda X, seed: umap(X), "PaCMAP": lambda X, seed: pacmap(X)}
+        # On a small set, UMAP's exact search takes far longer than its approximate one.
+        fitters["UMAP"] = lambda X, seed: umap(X, force_approximation_algorithm=True)
+        fitters["PaCMAP"] = lambda X, seed: pacmap(X)
     print_header("data", *fitters)
     for name in SETS[: 4 if options.quick else None]:
         X = components(name) if points(name).shape[1] > 50 else points(name).astype(np.float32)
