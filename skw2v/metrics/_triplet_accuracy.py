@@ -16,6 +16,8 @@ from skw2v._utils.validation import check_integer
 #: Triplets are drawn from one small sample of rows after another, since a metric is computed
 #: quickly only between all pairs of two sets.
 _SAMPLE_ROWS, _SAMPLE_TRIPLETS = 64, 256
+#: Distances in the data that differ by less than this fraction are tied, but for rounding.
+_SINGLE_ROUNDING, _DOUBLE_ROUNDING = 1e-5, 1e-12
 
 
 def triplet_accuracy(
@@ -30,8 +32,8 @@ def triplet_accuracy(
 
     For a triplet (i, j, k), the map must agree with the data on whether j or k is nearer to i.
     Random rows are mostly far apart, so this judges the layout, as `mean_neighbor_preservation`
-    judges the detail. A triplet that is tied in the data is left out, and one that is tied only in
-    the map counts as half.
+    judges the detail. A triplet that is tied in the data, up to rounding, is left out, and one that
+    is tied only in the map counts as half.
 
     Parameters
     ----------
@@ -80,7 +82,7 @@ def triplet_accuracy(
         for start, stop in spans(n_triplets, _SAMPLE_TRIPLETS):
             sample = rng.choice(len(Y), min(len(Y), _SAMPLE_ROWS), replace=False)
             triplets = _draw_triplets(len(sample), stop - start, rng)
-            in_data = data.compare(sample, *triplets)
+            in_data = data.compare(sample, *triplets, allows_rounding=True)
             agreement += int(in_data @ points.compare(sample, *triplets))
             n_ordered += int(np.count_nonzero(in_data))
     if not n_ordered:
@@ -113,12 +115,16 @@ class _Distances:
                 )
             self._rows = rows.toarray()
 
-    def compare(self, sample: NDArray, i: NDArray, j: NDArray, k: NDArray) -> NDArray:
+    def compare(
+        self, sample: NDArray, i: NDArray, j: NDArray, k: NDArray, allows_rounding: bool = False
+    ) -> NDArray:
         """Return 1 where j is nearer to i than k is, -1 where it is farther, and 0 for a tie."""
         if self._preprocessor.metric == "precomputed":
             distances = self._rows[np.ix_(sample, sample)]
         else:
             rows = self._rows[sample]
             distances = exact_search(self._preprocessor, rows).distances(rows)
-        to_j, to_k = distances[i, j], distances[i, k]
-        return (to_j < to_k).astype(np.int64) - (to_j > to_k)
+        rounding = _SINGLE_ROUNDING if distances.dtype == np.float32 else _DOUBLE_ROUNDING
+        shrink = 1 - rounding * allows_rounding
+        to_j, to_k = distances[i, j].astype(np.float64), distances[i, k].astype(np.float64)
+        return (to_j < shrink * to_k).astype(np.int64) - (to_k < shrink * to_j)

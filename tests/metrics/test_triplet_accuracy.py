@@ -47,6 +47,19 @@ def test_every_form_of_the_data_is_judged_on_the_same_triplets(data, metric):
     assert found == pytest.approx(triplet_accuracy(X, Y, n_triplets=1000), abs=1e-3)
 
 
+@pytest.mark.parametrize("metric", ["cosine", "euclidean", "precomputed"])
+@pytest.mark.parametrize("form", [np.asarray, np.float32, sp.csr_array])
+def test_rounding_does_not_order_tied_rows(metric, form):
+    rng, topics = np.random.default_rng(0), np.eye(6)[np.arange(90) % 6]
+    rows = np.repeat(topics, 300, axis=1) * rng.random((90, 1800))  # Topics share no column.
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    distances, points = cdist(rows, rows), topics + 0.01 * rng.normal(size=topics.shape)
+    expected = over_all_triplets(distances.round(9), points)
+    data = form(distances if metric == "precomputed" else rows)
+    found = triplet_accuracy(data, points, metric=metric, n_triplets=5000)
+    assert found == pytest.approx(expected, abs=0.02)
+
+
 def test_the_seed_chooses_the_triplets():
     scores = [triplet_accuracy(X, Y, n_triplets=5000, random_state=seed) for seed in (1, 1, 2)]
     assert scores[0] == scores[1] != scores[2]
