@@ -176,7 +176,8 @@ def _conditional_rows(
         neighbors, distances = search.nearest(index.rows[own], k, own, index.tie_keys(own))
         neighbors = np.column_stack([own.astype(np.int32), neighbors])
         others = copies[neighbors]
-        others[:, 0] -= 1
+        # Many copies would take the whole row, which also stands for the others' links to them.
+        others[:, 0] = np.minimum(others[:, 0] - 1, np.ceil(perplexities.min() / 3))
         distances = np.hstack([np.zeros_like(distances[:, :1]), distances])
         return neighbors.ravel(), search_perplexity(distances, others, perplexities).ravel()
 

@@ -105,6 +105,16 @@ def test_a_new_class_that_resembles_old_ones_gets_a_place_of_its_own(digit):
     assert model.score(X) > SNE(random_state=0).fit(X).score(X) - 0.02
 
 
+@pytest.mark.parametrize("method", ["tsne", "wtsne", "asne", "ssne"])
+def test_many_copies_of_a_new_row_lie_by_its_neighbors(method):
+    model, labels = sne(method=method).fit(DIGITS[:500]), DIGIT_LABELS[:500]
+    for digit in (0, 6):
+        row = DIGITS[500:][DIGIT_LABELS[500:] == digit][0]
+        Y = deepcopy(model).partial_fit(np.tile(row, (40, 1))).embedding_
+        nearest = cdist(Y[-1:], Y[:500])[0].argsort()[:10]
+        assert (labels[nearest] == digit).mean() >= 0.8
+
+
 def test_many_more_rows_of_a_known_kind_stay_among_its_old_rows():
     rng = np.random.default_rng(0)
     old = rng.normal(size=(1000, 3)) + 20 * np.eye(3)[np.digitize(range(1000), [60, 500])]
