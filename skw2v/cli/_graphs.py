@@ -4,6 +4,7 @@ import argparse
 import csv
 import io
 import math
+import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +20,9 @@ from skw2v.cli._files import read_corpus, suffix_of
 
 SPARSE_SUFFIXES = (".npz", ".mtx")
 HEADERS = (["source", "target"], ["from", "to"])
+#: networkx's `write_edgelist` ends each line with a dictionary of the edge's attributes.
+_ATTRIBUTES = re.compile(r"[\s,;|]\{('.*)?\}\s*\Z")
+_WEIGHT = re.compile(r"'weight': (?:np\.\w+\()?([^,)}]+)")
 
 
 def read_sparse(path: Path) -> sp.csr_array:
@@ -78,9 +82,12 @@ def _split_lines(path: Path, options: argparse.Namespace) -> Iterator[list[str]]
     for line in map(str, read_corpus(path, options.encoding)):
         if line.startswith(("# ", "% ")) or line.strip() in ("#", "%"):  # "#tag" is a node.
             continue
+        weight = []
+        if line.rstrip().endswith("}") and (attributes := _ATTRIBUTES.search(line)):
+            line, weight = line[: attributes.start()], _WEIGHT.findall(attributes[0])[:1]
         delimiter = delimiter or next((sign for sign in "\t;," if sign in line), " ")
         try:
             cells = next(csv.reader([line.strip()], delimiter=delimiter, skipinitialspace=True))
         except csv.Error as error:
             raise ValueError(f"{path} is not a list of edges: {error}.") from None
-        yield [cell.strip() for cell in cells]
+        yield [cell.strip() for cell in cells] + weight

@@ -30,6 +30,7 @@ PARAMETERS = {
     "neighbors": "how they are searched: exact or approximate",
     "max_iter": "the maximum number of iterations",
     "exaggeration": "multiplies the attraction; above 1 it gives tighter clusters",
+    "dof": "the output kernel's degrees of freedom; above 3 dimensions, 2 keeps more neighbours",
 }
 #: Each format, and the package of the extra that it needs.
 FORMATS = {".html": "plotly", ".png": "matplotlib", ".svg": "matplotlib", ".csv": None}

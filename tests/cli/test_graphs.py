@@ -29,10 +29,12 @@ def read_map():
 
 def test_more_dimensions_and_perplexities_go_to_a_table_only(skw2v, refusal):
     np.save("rows.npy", ROWS)
-    assert skw2v("map", "rows.npy", "--n-components", 5, "--perplexity", "3,20", *QUICK).status == 0
+    flags = ["--n-components", 5, "--perplexity", "3,20", "--dof", 2]
+    assert skw2v("map", "rows.npy", *flags, *QUICK).status == 0
     header, points = read_map()
     assert header == ["x1", "x2", "x3", "x4", "x5"]
-    assert_array_equal(points.astype(float), expected_map(ROWS, n_components=5, perplexity=[3, 20]))
+    expected = expected_map(ROWS, n_components=5, perplexity=[3, 20], dof=2)
+    assert_array_equal(points.astype(float), expected)
     assert "Write a .csv" in refusal("map", "rows.npy", "-o", "map.png", "--n-components", 5)
 
 
@@ -67,6 +69,8 @@ def test_a_limit_cuts_a_square_matrix_both_ways(skw2v):
         ("Source,Target,Weight\nb,#a,2\n#a,c d,1\nc d,b,0.5\n", []),
         ('# A comment, with a comma\n\nb  #a\n#a b\n#a "c d"\n"c d" b 0.5\n', []),
         ("u\tv\tw\r\nb\t#a\t2\r\n#a\tc d\t1\r\nb\tc d\t.5", ["--header"]),
+        ("b #a {'day': 'a, b', 'weight': 2}\n#a \"c d\" {}\nb \"c d\" {'weight': 0.5}\n", []),
+        ("b,#a,{'weight': np.int64(2)}\n#a,c d,{'a': 3}\nb,c d,{'weight': 0.5, 'a': 1}\n", []),
         ("b|#a|2\n#a|c d\nc d|b|0.5\n", ["--delimiter", "|"]),
     ],
 )
@@ -84,6 +88,7 @@ def test_edges_are_an_undirected_graph_with_named_nodes(skw2v, text, flags):
         ("g.csv", "u,v,w\na,b,1", "--edges", "pass --header"),
         ("g.csv", "a,b\nc", "--edges", "has ['c']"),
         ("g.csv", "a,b,-1", "--edges", "weight of at least 0"),
+        ("g.csv", "a,b,{'weight': None}", "--edges", "weight of at least 0"),
         ("g.csv", "from,to", "--edges", "no edges"),
         ("g.csv", "a,b", "--edges --standardize", "not for a graph"),
         ("g.csv", "a,b", "--edges --metric cosine", "does not apply"),
