@@ -1,7 +1,8 @@
 """Out-of-sample embedding: the positions of new rows in a fitted map."""
 
+import weakref
 from abc import ABC, abstractmethod
-from weakref import WeakKeyDictionary
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,20 +31,23 @@ _ROUNDING = 1e-4
 _BATCH = 128
 
 #: Outside the estimators, so that no pickle or copy holds them and `transform` changes nothing.
-_frozen_maps: WeakKeyDictionary[object, "FrozenMap"] = WeakKeyDictionary()
+#: The keys are their ids, since a subclass that defines `__eq__` has no hash.
+_frozen_maps: dict[int, "FrozenMap"] = {}
 
 
 def frozen_map(owner: object, embedding: NDArray, state: FittedState) -> "FrozenMap":
     """Return the estimator's map, prepared for new rows. It is kept until the map changes."""
-    kept = _frozen_maps.get(owner)
+    kept = _frozen_maps.get(id(owner))
     if kept is None or kept.state is not state or not np.array_equal(kept.embedding, embedding):
         kind = _MapOfRows if state["graph"] is None else _MapOfSimilarities
-        kept = _frozen_maps[owner] = kind(embedding, state)
+        kept = kind(embedding, state)
+        kept.owner = weakref.ref(owner, partial(_frozen_maps.pop, id(owner)))
+        _frozen_maps[id(owner)] = kept
     return kept
 
 
 def release_frozen_map(owner: object) -> None:
-    _frozen_maps.pop(owner, None)
+    _frozen_maps.pop(id(owner), None)
 
 
 class FrozenMap(ABC):
@@ -54,6 +58,7 @@ class FrozenMap(ABC):
     """
 
     may_use_blas = False
+    owner: weakref.ref  # Its callback frees this map with the estimator.
 
     def __init__(
         self, embedding: NDArray, state: FittedState, first_rows: NDArray, copies: NDArray

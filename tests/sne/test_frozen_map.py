@@ -53,11 +53,19 @@ def test_it_follows_a_new_fit_and_an_edited_map(sne):
 def test_it_is_freed_by_a_fit_and_with_the_estimator(sne):
     other = clone(sne).fit(X)
     sne.transform(NEW), other.transform(NEW)
-    kept = [weakref.ref(_new_rows._frozen_maps[model]) for model in (sne, other)]
+    kept = [weakref.ref(_new_rows._frozen_maps[id(model)]) for model in (sne, other)]
     sne.fit(X)
     del other
     gc.collect()
     assert [reference() for reference in kept] == [None, None]
+
+
+def test_a_subclass_needs_no_hash(sne):
+    class Comparable(SNE):
+        def __eq__(self, other):
+            return self.get_params() == other.get_params()
+
+    assert_array_equal(Comparable(**sne.get_params()).fit(X).transform(NEW), sne.transform(NEW))
 
 
 @pytest.mark.parametrize("settings", [{}, {"neighbors": "approximate"}, {"n_components": 5}])
