@@ -65,12 +65,16 @@ def check_same_model(sne: Any, embedding: NDArray, state: FittedState) -> None:
 
 
 def check_grown_matrix(X: Rows, n_old: int) -> None:
-    if X.shape[0] != X.shape[1] or X.shape[0] < n_old:
-        raise ValueError(
-            f"X has {X.shape[1]} features, but SNE is expecting {max(n_old, X.shape[0])} features "
-            "as input. With precomputed input, partial_fit takes the square matrix of all rows, "
-            f"the {n_old:,} fitted ones first; got shape {X.shape}."
-        )
+    if X.shape[0] == X.shape[1] >= n_old:
+        return
+    message = (
+        f"With precomputed input, partial_fit takes the square matrix of all rows, the {n_old:,} "
+        f"fitted ones first; got shape {X.shape}."
+    )
+    if X.shape[1] < (least := max(n_old, X.shape[0])):  # scikit-learn's checks need these words.
+        expected = f"X has {X.shape[1]} features, but SNE is expecting {least} features as input."
+        message = f"{expected} {message}"
+    raise ValueError(message)
 
 
 def grow(

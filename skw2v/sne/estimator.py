@@ -374,6 +374,11 @@ class SNE(
             )
         return score_map(scored, n_neighbors)
 
+    def __dir__(self) -> list[str]:
+        # BaseEstimator's, and so a notebook's display, would compute a pending kl_divergence_.
+        pending = {"kl_divergence_"} - vars(self).keys()
+        return [name for name in set(object.__dir__(self)) - pending if hasattr(self, name)]
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True

@@ -86,6 +86,21 @@ def test_precomputed_input_is_the_whole_grown_matrix(method, settings, make):
 
 
 @pytest.mark.filterwarnings("ignore:.*no similarity")
+@pytest.mark.parametrize("n_columns", [300, 400])
+def test_the_new_rows_of_a_precomputed_matrix_alone_are_refused(n_columns):
+    model = sne(metric="precomputed", max_iter=20).fit(cdist(OLD, OLD))
+    with pytest.raises(ValueError, match=r"^With precomputed input, .* square matrix of all rows"):
+        model.partial_fit(cdist(NEW, ROWS[:n_columns]))
+
+
+def test_a_notebooks_display_does_not_compute_the_kl_divergence():
+    model = sne(max_iter=20).fit(OLD).partial_fit(NEW[:20])
+    assert "embedding_" in model._repr_html_()
+    assert "kl_divergence_" not in vars(model)
+    assert model.kl_divergence_ > 0
+    assert "kl_divergence_" in dir(model)
+
+
 def test_an_isolated_node_joins_the_map_once_it_is_linked():
     whole, kept = kneighbors_graph(ROWS, 15), sp.diags_array(1.0 * (np.arange(300) > 0))
     model = sne(affinity="precomputed").fit(kept @ whole[:300, :300] @ kept)
