@@ -44,7 +44,8 @@ def perplexity_affinities(
     -------
     scipy.sparse.csr_array of shape (n_samples, n_samples)
         Each row sums to 1 over the neighbours that the fast solver keeps: about 3 × perplexity.
-        The diagonal is empty, and the matrix is not symmetric.
+        The diagonal is empty, and the matrix is not symmetric. For a list of perplexities, a
+        sampled far neighbour carries the weight of several, unless `neighbors` is "exact".
 
     Examples
     --------
