@@ -50,7 +50,7 @@ def find_budget(
     rng: np.random.Generator,
     threads: ThreadPool,
 ) -> Budget | None:
-    """Return a budget that for k neighbours, or None if the exact search is as fast."""
+    """Return the cheapest budget for k neighbours, or None if the exact search is as fast."""
     if rows.shape[0] <= 2 * k + 1:
         return None
     sample = _Sample(preprocessor, rows, k, rng, threads)
