@@ -140,6 +140,9 @@ class Twin:
         limit = max(rate, MAX_NODE_GRADIENT)
         gradients *= self.clip("nodes", limit / np.maximum(limit, np.abs(gradients).sum(axis=0)))
         deltas = gradients @ self.outputs[nodes]
+        below_top = gradients[:, [node not in top for node in nodes]]
+        weights = len(h) / 2 * below_top @ below_top[chosen] * (np.arange(len(h)) != chosen)
+        deltas += np.outer(weights, h[chosen])
         for node, column in zip(nodes, gradients.T, strict=True):
             if node in top:
                 top[node] += len(h) * np.append(column[chosen] * h[chosen], h[chosen] @ h[chosen])

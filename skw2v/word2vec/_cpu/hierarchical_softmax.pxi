@@ -8,7 +8,7 @@
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
-from skw2v._runtime.simd cimport LANES, prefetch, splat, store
+from skw2v._runtime.simd cimport LANES, load, muladd, prefetch, splat, store, vec
 
 
 cdef struct Path:
@@ -68,6 +68,28 @@ cdef inline float update_mean(
     return loss
 
 
+cdef inline void weigh_chosen(
+    float* gradients, Py_ssize_t n_nodes, Py_ssize_t m, Py_ssize_t chosen
+) noexcept nogil:
+    """After n_nodes × m gradients, put the weight of the `chosen` vector in each one's update.
+
+    Pair by pair, a node has taken g h from the window's earlier vectors by the time that a later
+    one takes g times the node. So vector i gains Σ g[k, i] g[k, j] h[j] from each j before it, or
+    from half of the others on average. The chosen vector stands for them all. Without this term,
+    large vectors answer fewer analogies. The top nodes are frozen, and must not count in it.
+    """
+    cdef Py_ssize_t i, k
+    cdef vec products
+    for i from 0 <= i < m by LANES:
+        products = splat(0)
+        for k in range(n_nodes):
+            products = muladd(
+                load(gradients + k * m + i), splat(gradients[k * m + chosen]), products
+            )
+        store(gradients + n_nodes * m + i, splat(<float>0.5 * m) * products)
+    gradients[n_nodes * m + chosen] = 0
+
+
 cdef inline float update_contexts(
     const Model* model, Scratch* scratch, float rate, Path path, float** contexts, Py_ssize_t m,
     Py_ssize_t chosen, float* gradients,
@@ -80,6 +102,7 @@ cdef inline float update_contexts(
     """
     cdef float* results[MAX_CONTEXTS]
     cdef Py_ssize_t n = path.length, i, k
+    cdef float* following
     cdef float loss
     for i in range(m):
         results[i] = gradients + i * model.stride
@@ -89,9 +112,12 @@ cdef inline float update_contexts(
     score_vectors(model.dim, scratch, contexts, m, path.nodes, n, results)
     loss = logistic(scratch.values, scratch.score_signs, m * n, rate)
     clip_nodes(scratch.values, n, m, rate)
+    weigh_chosen(scratch.values + path.n_top * m, n - path.n_top, m, chosen)
+    following, path.nodes[n] = path.nodes[n], contexts[chosen]
     multiply(SET, model.dim, Operands(
-        NULL, path.nodes, n, scratch.values, &results[0], m, 1, m, contexts + MAX_CONTEXTS
+        NULL, path.nodes, n + 1, scratch.values, &results[0], m, 1, m, contexts + MAX_CONTEXTS
     ))
+    path.nodes[n] = following
     multiply(ADD, model.dim, Operands(
         NULL, contexts, m, scratch.values + path.n_top * m, path.nodes + path.n_top,
         n - path.n_top, m, 1, path.nodes + n + path.n_top,
