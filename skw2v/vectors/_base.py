@@ -97,6 +97,15 @@ class BaseWordVectors:
         instance._hold(words, vectors, counts, subwords)
         return instance
 
+    @classmethod
+    def _borrow(
+        cls, words: list[Word], rows: dict[Word, int], vectors: NDArray, has_dotted_i: bool
+    ) -> Self:
+        """Wrap a vocabulary that its owner will change later, at no cost. Never hand it out."""
+        instance = cls._adopt((), vectors)
+        vars(instance).update(_words=words, _rows=rows, _has_dotted_i=has_dotted_i)
+        return instance
+
     def _hold(
         self,
         words: Iterable[Word],
@@ -207,6 +216,11 @@ class BaseWordVectors:
                 head = self._head = self._adopt(self._words[:n], self._take(np.arange(n)))
             source = head
         return np.asarray(source._vectors)[:n], source._norms[:n]
+
+    def _rows_of(self, words: Iterable[Word], name: str) -> NDArray[np.intp]:
+        """Give the distinct rows of those of `words` that are in the vocabulary, ascending."""
+        rows = np.array([self.get_index(word, -1) for word in as_word_list(words, name)], np.intp)
+        return np.unique(rows[rows >= 0])
 
     def _take(self, rows: NDArray[np.integer]) -> NDArray[np.float32]:
         """Copy some rows of `vectors`, without composing the others."""

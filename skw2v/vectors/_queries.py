@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import accumulate
 from numbers import Real
-from typing import Any, NamedTuple, overload
+from typing import Any, NamedTuple, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,15 +14,19 @@ from skw2v._runtime.threads import spans
 from skw2v._utils.validation import check_integer, check_n_jobs, short_repr
 from skw2v.vectors._base import BaseWordVectors, Word, as_word_list, is_word, unit
 from skw2v.vectors._earth_movers import earth_movers_distance
-from skw2v.vectors._search import nearest_rows
+from skw2v.vectors._search import Candidates, highest, nearest_rows
 
 #: A word or a vector, or a list of them in which any may be paired with a weight.
 Terms = Word | NDArray | Iterable[Any] | None
+#: How many of the first words to search, or which.
+Restriction = int | Iterable[Word] | None
 Ranking = list[tuple[Word, float]]
 
 # Keeps 3CosMul finite where a negative term is exactly opposite a word. The value is gensim's.
 COSMUL_EPSILON = 1e-6
 BLOCK_QUERIES = 512
+#: To exclude more words than this, a batch searches a copy of the others.
+MAX_EXTRA_RESULTS = 256
 
 
 class Term(NamedTuple):
@@ -150,7 +154,9 @@ class SimilarityQueries(BaseWordVectors):
         positive: Terms = ...,
         negative: Terms = ...,
         topn: int = ...,
-        restrict_vocab: int | None = ...,
+        restrict_vocab: Restriction = ...,
+        *,
+        exclude: Iterable[Word] | None = ...,
     ) -> Ranking: ...
 
     @overload
@@ -160,7 +166,8 @@ class SimilarityQueries(BaseWordVectors):
         negative: Terms = ...,
         *,
         topn: None,
-        restrict_vocab: int | None = ...,
+        restrict_vocab: Restriction = ...,
+        exclude: Iterable[Word] | None = ...,
     ) -> NDArray[np.float32]: ...
 
     def most_similar(
@@ -168,7 +175,9 @@ class SimilarityQueries(BaseWordVectors):
         positive: Terms = None,
         negative: Terms = None,
         topn: int | None = 10,
-        restrict_vocab: int | None = None,
+        restrict_vocab: Restriction = None,
+        *,
+        exclude: Iterable[Word] | None = None,
     ) -> Ranking | NDArray[np.float32]:
         """Find the words nearest, by cosine, to a sum of words. For an analogy, this is 3CosAdd.
 
@@ -180,8 +189,12 @@ class SimilarityQueries(BaseWordVectors):
             1 or -1.
         topn : int or None, default=10
             How many words to return. None gives every word's cosine, as an array.
-        restrict_vocab : int, optional
-            Search only the first so many words, which are usually the commonest.
+        restrict_vocab : int or list of words, optional
+            Search only the first so many words, which are usually the commonest, or only those
+            listed.
+        exclude : list of words, optional
+            Leave these out of the result. Both lists may have out-of-vocabulary words, which are
+            ignored. With ``topn=None``, a word that a list rules out has -inf.
 
         Returns
         -------
@@ -199,16 +212,18 @@ class SimilarityQueries(BaseWordVectors):
         [('queen', 0.92...)]
         """
         terms = self._query(positive, negative)
-        cosines = self._cosines(self._directions([terms])[0], restrict_vocab)
-        return self._ranking(cosines, terms, topn)
+        candidates = self._candidates(restrict_vocab)
+        cosines = candidates.cosines(self._directions([terms])[0])
+        return self._ranking(candidates, cosines, terms, topn, exclude)
 
     def most_similar_batch(
         self,
         positive: Iterable[Terms],
         negative: Iterable[Terms] | None = None,
         topn: int = 10,
-        restrict_vocab: int | None = None,
+        restrict_vocab: Restriction = None,
         *,
+        exclude: Iterable[Word] | None = None,
         n_jobs: int | None = None,
     ) -> list[Ranking]:
         """Answer many `most_similar` queries at once, in blocked matrix products.
@@ -220,7 +235,9 @@ class SimilarityQueries(BaseWordVectors):
         negative : list, or array of shape (n_queries, vector_size), optional
             Each query's `negative`.
         topn : int, default=10
-        restrict_vocab : int, optional
+        restrict_vocab : int or list of words, optional
+        exclude : list of words, optional
+            These two hold for every query.
         n_jobs : int, optional
             The number of threads; by default, this process's share of the cores. The result does
             not depend on it.
@@ -239,7 +256,13 @@ class SimilarityQueries(BaseWordVectors):
         """
         check_integer("topn", topn, 0)
         check_n_jobs(n_jobs)
-        vectors, norms = self._searched(restrict_vocab)
+        candidates, always_excluded = self._candidates(restrict_vocab), self._excluded(exclude)
+        if len(always_excluded) > MAX_EXTRA_RESULTS:
+            rows = candidates.rows_at(np.arange(len(candidates.norms)))
+            kept = ~np.isin(rows, list(always_excluded))
+            candidates = Candidates(candidates.vectors[kept], candidates.norms[kept], rows[kept])
+            always_excluded = set()
+        vectors, norms = candidates[:2]
         positives = as_word_list(_unlabeled(positive), "positive")
         negative = [None] * len(positives) if negative is None else _unlabeled(negative)
         negatives = as_word_list(negative, "negative")
@@ -251,9 +274,10 @@ class SimilarityQueries(BaseWordVectors):
         directions = np.empty((len(queries), self.vector_size), np.float32)
         for start, stop in spans(len(queries), BLOCK_QUERIES):
             directions[start:stop] = self._directions(queries[start:stop])
-        excluded = [{term.row for term in terms} for terms in queries]
+        excluded = [{term.row for term in terms} | always_excluded for terms in queries]
         k = min(topn + max(map(len, excluded), default=0), len(norms))
-        rows, cosines = nearest_rows(vectors, norms, directions, k, n_jobs)
+        places, cosines = nearest_rows(vectors, norms, directions, k, n_jobs)
+        rows = candidates.rows_at(places)
         return [self._as_words(*found, topn) for found in zip(rows, cosines, excluded, strict=True)]
 
     def most_similar_cosmul(
@@ -261,7 +285,9 @@ class SimilarityQueries(BaseWordVectors):
         positive: Terms = None,
         negative: Terms = None,
         topn: int | None = 10,
-        restrict_vocab: int | None = None,
+        restrict_vocab: Restriction = None,
+        *,
+        exclude: Iterable[Word] | None = None,
     ) -> Ranking | NDArray[np.float32]:
         """Rank words by 3CosMul, which multiplies and divides cosines where `most_similar` adds.
 
@@ -282,33 +308,52 @@ class SimilarityQueries(BaseWordVectors):
         if any(term.weight != 1 for term in positives + negatives):
             raise ValueError("most_similar_cosmul takes no weights; most_similar does.")
 
+        candidates = self._candidates(restrict_vocab)
+
         def product(terms: list[Term]) -> NDArray[np.float32]:
-            result = np.ones(self._n_searched(restrict_vocab), np.float32)
+            result = np.ones(len(candidates.norms), np.float32)
             for term in terms:
                 vector = term.vector if term.row is None else unit(term.vector)
-                result *= (1 + self._cosines(vector, restrict_vocab)) / 2
+                result *= (1 + candidates.cosines(vector)) / 2
             return result
 
         scores = product(positives) / (product(negatives) + np.float32(COSMUL_EPSILON))
-        return self._ranking(scores, positives + negatives, topn)
+        return self._ranking(candidates, scores, positives + negatives, topn, exclude)
 
     def similar_by_word(
-        self, word: Word, topn: int = 10, restrict_vocab: int | None = None
+        self,
+        word: Word,
+        topn: int = 10,
+        restrict_vocab: Restriction = None,
+        *,
+        exclude: Iterable[Word] | None = None,
     ) -> Ranking:
         """Find the words nearest to one word; see `most_similar`."""
-        return self.most_similar([word], topn=topn, restrict_vocab=restrict_vocab)
+        return self.most_similar([word], topn=topn, restrict_vocab=restrict_vocab, exclude=exclude)
 
     def similar_by_key(
-        self, key: Word, topn: int = 10, restrict_vocab: int | None = None
+        self,
+        key: Word,
+        topn: int = 10,
+        restrict_vocab: Restriction = None,
+        *,
+        exclude: Iterable[Word] | None = None,
     ) -> Ranking:
         """The same as `similar_by_word`."""
-        return self.similar_by_word(key, topn, restrict_vocab)
+        return self.similar_by_word(key, topn, restrict_vocab, exclude=exclude)
 
     def similar_by_vector(
-        self, vector: ArrayLike, topn: int = 10, restrict_vocab: int | None = None
+        self,
+        vector: ArrayLike,
+        topn: int = 10,
+        restrict_vocab: Restriction = None,
+        *,
+        exclude: Iterable[Word] | None = None,
     ) -> Ranking:
         """Find the words nearest to a vector; see `most_similar`. No word is left out."""
-        return self.most_similar(self._vector(vector), topn=topn, restrict_vocab=restrict_vocab)
+        return self.most_similar(
+            self._vector(vector), topn=topn, restrict_vocab=restrict_vocab, exclude=exclude
+        )
 
     def most_similar_to_given(self, key1: Word, keys_list: Iterable[Word]) -> Word:
         """Give the word of `keys_list` that is nearest to `key1`."""
@@ -361,19 +406,38 @@ class SimilarityQueries(BaseWordVectors):
             closer[self.get_index(key1)] = False
         return closer
 
-    def _cosines(self, direction: NDArray, restrict_vocab: int | None = None) -> NDArray:
-        vectors, norms = self._searched(restrict_vocab)
-        cosines = vectors @ direction
-        cosines /= norms
-        return cosines
+    def _cosines(self, direction: NDArray) -> NDArray:
+        return self._candidates(None).cosines(direction)
 
-    def _ranking(self, scores: NDArray, terms: list[Term], topn: int | None) -> Any:
+    def _candidates(self, restrict_vocab: Restriction) -> Candidates:
+        if isinstance(restrict_vocab, str) or not isinstance(restrict_vocab, Iterable):
+            return Candidates(*self._searched(cast(int, restrict_vocab)), None)
+        rows = self._rows_of(restrict_vocab, "restrict_vocab")
+        listed = self._adopt([self._words[row] for row in rows.tolist()], self._take(rows))
+        return Candidates(*listed._searched(None), rows)
+
+    def _excluded(self, exclude: Iterable[Word] | None) -> set[int]:
+        return set() if exclude is None else set(self._rows_of(exclude, "exclude").tolist())
+
+    def _ranking(
+        self,
+        candidates: Candidates,
+        scores: NDArray,
+        terms: list[Term],
+        topn: int | None,
+        exclude: Iterable[Word] | None,
+    ) -> Any:
         check_integer("topn", topn, 0, also=[None])
+        excluded = self._excluded(exclude)
         if topn is None:
+            if candidates.rows is not None:
+                scores, listed = np.full(len(self), -np.inf, np.float32), scores
+                scores[candidates.rows] = listed
+            scores[[row for row in excluded if row < len(scores)]] = -np.inf
             return scores
-        excluded = {term.row for term in terms}
-        rows = _highest(scores, topn + len(excluded))
-        return self._as_words(rows, scores[rows], excluded, topn)
+        left_out = excluded | {term.row for term in terms}
+        places = highest(scores, topn + len(left_out))
+        return self._as_words(candidates.rows_at(places), scores[places], left_out, topn)
 
     def _as_words(
         self, rows: NDArray, scores: NDArray, excluded: set[int | None], topn: int
@@ -438,14 +502,6 @@ def _weighted(terms: list[Term], unit_words: bool = True) -> NDArray[np.float64]
 def _cosine(first: NDArray, second: NDArray) -> float:
     a, b = first.astype(np.float64), second.astype(np.float64)
     return float(a @ b / (np.sqrt((a @ a) * (b @ b)) or 1))
-
-
-def _highest(scores: NDArray, k: int) -> NDArray[np.intp]:
-    """Give the positions of the k highest scores, highest first and earliest first among ties."""
-    if k == 0 or k >= len(scores):
-        return np.argsort(-scores, kind="stable")[:k]
-    candidates = np.flatnonzero(scores >= np.partition(scores, -k)[-k])
-    return candidates[np.argsort(-scores[candidates], kind="stable")[:k]]
 
 
 def _unlabeled(given: Any) -> Any:

@@ -1,7 +1,7 @@
 """Exact search for many queries at once, in matrix products small enough to stay in cache."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,30 @@ TASK_QUESTIONS = 2048
 
 #: Takes one block of the embedding matrix into account, for a fixed set of queries.
 Task = Callable[[slice], None]
+
+
+class Candidates(NamedTuple):
+    """The words that a search covers: the first ones, or those in `rows`."""
+
+    vectors: NDArray[np.float32]
+    norms: NDArray[np.float32]
+    rows: NDArray[np.integer] | None
+
+    def cosines(self, direction: NDArray) -> NDArray[np.float32]:
+        cosines = self.vectors @ direction
+        cosines /= self.norms
+        return cosines
+
+    def rows_at(self, places: NDArray[np.integer]) -> NDArray[np.integer]:
+        return places if self.rows is None else self.rows[places]
+
+
+def highest(scores: NDArray, k: int) -> NDArray[np.intp]:
+    """Give the positions of the k highest scores, highest first and earliest first among ties."""
+    if k == 0 or k >= len(scores):
+        return np.argsort(-scores, kind="stable")[:k]
+    candidates = np.flatnonzero(scores >= np.partition(scores, -k)[-k])
+    return candidates[np.argsort(-scores[candidates], kind="stable")[:k]]
 
 
 def nearest_rows(
