@@ -8,7 +8,7 @@ from importlib import metadata as _metadata
 
 from skw2v.cooccurrence import CooccurrenceTransformer
 from skw2v.sne import SNE
-from skw2v.text import DocumentPooler, LineCorpus
+from skw2v.text import DocumentPooler, LineCorpus, PhraseTransformer
 from skw2v.vectors import WordVectors
 from skw2v.word2vec import Word2VecTransformer
 
@@ -17,6 +17,7 @@ __all__ = [
     "CooccurrenceTransformer",
     "DocumentPooler",
     "LineCorpus",
+    "PhraseTransformer",
     "Word2VecTransformer",
     "WordVectors",
 ]

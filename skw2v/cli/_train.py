@@ -2,8 +2,9 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
-from skw2v import Word2VecTransformer
+from skw2v import LineCorpus, PhraseTransformer, Word2VecTransformer
 from skw2v.cli import _files, _options
 
 PARAMETERS = {
@@ -40,6 +41,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="also learn character n-grams of these lengths, such as 3 6; a .bin output is then "
         "a fastText model, and .txt and .vec keep only the vocabulary's vectors",
     )
+    parser.add_argument(
+        "--phrases",
+        action="store_true",
+        help="first join words that often stand together into one, such as new_york",
+    )
     parser.add_argument("--keep-case", action="store_true", help="don't lower-case the text")
     parser.add_argument(
         "--pretokenized",
@@ -59,7 +65,13 @@ def run(arguments: argparse.Namespace) -> None:
         **{name: getattr(arguments, name) for name in PARAMETERS},
         **_options.run_parameters(arguments),
     )
-    corpus = _files.read_corpus(arguments.corpus, arguments.encoding, arguments.pretokenized)
+    path, encoding, pretokenized = arguments.corpus, arguments.encoding, arguments.pretokenized
+    corpus: Any = _files.read_corpus(path, encoding, pretokenized)
+    if arguments.phrases:
+        if path.is_file():  # It is read twice. A pipe's tokens are held in memory.
+            next(corpus)  # Refuses an empty file.
+            corpus = LineCorpus(path, pretokenized=pretokenized, encoding=encoding)
+        corpus = PhraseTransformer(lowercase=model.lowercase).fit_transform(corpus)
     words = model.fit(corpus).word_vectors_
     _files.write_vectors(words, arguments.output)
     print(f"Wrote {len(words):,} vectors of size {words.vector_size} to {arguments.output}")

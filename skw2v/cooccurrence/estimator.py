@@ -139,11 +139,13 @@ class CooccurrenceTransformer(TextTransformer):
         fitted = self._text_attributes(corpus, vocabulary.rows, word_vectors, threads)
         set_fitted(self, {"cooccurrence_": counts, **fitted})
 
-    def _pool(self, corpus: EncodedCorpus, threads: ThreadPool) -> NDArray[np.float32]:
+    def _pool(
+        self, corpus: EncodedCorpus, threads: ThreadPool, is_fitted_on: bool = False
+    ) -> NDArray[np.float32]:
         n_words, vector_size = self.word_vectors_.vectors.shape
         if vector_size == n_words:
             _check_document_vectors(corpus.n_documents, n_words)
-        return super()._pool(corpus, threads)
+        return super()._pool(corpus, threads, is_fitted_on)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

@@ -1,5 +1,6 @@
 """Scores for word vectors and maps."""
 
+from skw2v.metrics._hit_rate import make_hit_rate_scorer
 from skw2v.metrics._mnp_scorer import make_mnp_scorer
 from skw2v.metrics._neighbor_preservation import mean_neighbor_preservation, neighbor_preservation
 from skw2v.metrics._separation import group_cosines, separation_auc, separation_score
@@ -10,6 +11,7 @@ from skw2v.metrics._triplet_scorer import make_triplet_scorer
 
 __all__ = [
     "group_cosines",
+    "make_hit_rate_scorer",
     "make_mnp_scorer",
     "make_separation_scorer",
     "make_triplet_scorer",

@@ -1,5 +1,6 @@
 python_files += [
   'metrics/__init__.py',
+  'metrics/_hit_rate.py',
   'metrics/_mnp_scorer.py',
   'metrics/_neighbor_preservation.py',
   'metrics/_scored_map.py',

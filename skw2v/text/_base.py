@@ -2,19 +2,26 @@
 
 import inspect
 import warnings
+from collections.abc import Callable, Iterator
 from typing import Any, Self, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skw2v._runtime.threads import ThreadPool
 from skw2v._utils.fitted_state import VersionedPickleMixin, all_or_nothing
 from skw2v._utils.validation import check_choice, check_flag, check_n_jobs
 from skw2v.text._composed import gather, is_composed
-from skw2v.text._corpus import END, EncodedCorpus, TokenTable
+from skw2v.text._corpus import EncodedCorpus, TokenTable
+from skw2v.text._coverage import (
+    describe_poor_coverage,
+    measure_coverage,
+    refuse_out_of_vocabulary,
+)
+from skw2v.text._documents import Token, as_token_list, documents_of
 from skw2v.text._pooling import (
     POOLINGS,
     Pooling,
@@ -22,11 +29,15 @@ from skw2v.text._pooling import (
     learn_idf,
     learn_sif,
     pool_documents,
+    pool_one,
     rarest_weight,
 )
 from skw2v.text._tokenizer import StopWords, Tokenizer, TokenizerFunction
 from skw2v.text._vocabulary import OUT_OF_VOCABULARY, look_up_rows
 from skw2v.vectors import WordVectors
+
+#: In characters. One text up to this long is pooled without being encoded as a corpus.
+SHORT_TEXT = 10_000
 
 
 class TextState(TypedDict):
@@ -107,13 +118,13 @@ class TextTransformer(VersionedPickleMixin, TransformerMixin, BaseEstimator):
         self._check_parameters()
         with self._encode(X, fitting=True) as corpus, ThreadPool(self.n_jobs) as threads:
             self._fit(corpus, threads, X, y)
-            return self._pool(corpus, threads)
+            return self._pool(corpus, threads, is_fitted_on=True)
 
     def transform(self, X: Any) -> NDArray[np.float32]:
         """Pool each document's word vectors into a row.
 
         Out-of-vocabulary words are left out, unless subwords give them a vector. A document with
-        no word left gives zeros.
+        no word left gives zeros, and if that is most of them there is a warning.
 
         Parameters
         ----------
@@ -124,10 +135,55 @@ class TextTransformer(VersionedPickleMixin, TransformerMixin, BaseEstimator):
         -------
         ndarray of shape (n_documents, n_dimensions) and dtype float32
         """
-        check_is_fitted(self, "word_vectors_")
+        words = self._fitted_words()
         TextTransformer._check_parameters(self)
+        is_one_text = type(X) is list and len(X) == 1 and type(X[0]) is str
+        if is_one_text and len(X[0]) <= SHORT_TEXT and not is_composed(words):
+            row_of = words.key_to_index.get
+            rows = [row_of(t, OUT_OF_VOCABULARY) for t in self._make_tokenizer(words).tokens(X[0])]
+            if self.handle_unknown == "ignore" or OUT_OF_VOCABULARY not in rows:
+                return pool_one(rows, words.vectors, self._fitted_pooling(), self.normalize)
         with self._encode(X, fitting=False) as corpus, ThreadPool(self.n_jobs) as threads:
             return self._pool(corpus, threads)
+
+    def build_analyzer(self) -> Callable[[Any], list[Token]]:
+        """Give the function that turns a document into its tokens, without the stop words.
+
+        It needs no fit, and keeps out-of-vocabulary words.
+
+        Examples
+        --------
+        >>> from skw2v import Word2VecTransformer
+        >>> Word2VecTransformer(stop_words="english").build_analyzer()("The cat's e-mail")
+        ["cat's", 'e', 'mail']
+        """
+        return self._make_tokenizer(self._fitted_words() if self._is_fitted() else None).tokens
+
+    def vocabulary_coverage(self, X: Any) -> Bunch:
+        """Measure how much of some documents is in the vocabulary.
+
+        Parameters
+        ----------
+        X : iterable of documents
+            Each is a string or a list of tokens.
+
+        Returns
+        -------
+        Bunch
+            `tokens` is the share of the tokens that are in the vocabulary, stop words aside, and
+            `documents` the share of the documents that have such a token. `missing` lists the other
+            words as (word, count), commonest first, also where subwords give them a vector.
+
+        Examples
+        --------
+        >>> from skw2v import CooccurrenceTransformer
+        >>> model = CooccurrenceTransformer().fit(["one two three"])
+        >>> model.vocabulary_coverage(["one two four", "four"])
+        {'tokens': 0.5, 'documents': 0.5, 'missing': [('four', 2)]}
+        """
+        index = self._fitted_words().key_to_index
+        with self._encode(X, fitting=False) as corpus:
+            return measure_coverage(corpus, look_up_rows(corpus, index))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Name the columns that `transform` gives, by the class's name and a number.
@@ -140,9 +196,8 @@ class TextTransformer(VersionedPickleMixin, TransformerMixin, BaseEstimator):
         -------
         ndarray of str
         """
-        check_is_fitted(self, "word_vectors_")
         prefix = type(self).__name__.lower()
-        n_features = self.word_vectors_.vector_size
+        n_features = self._fitted_words().vector_size
         return np.array([f"{prefix}{column}" for column in range(n_features)], dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
@@ -156,7 +211,11 @@ class TextTransformer(VersionedPickleMixin, TransformerMixin, BaseEstimator):
         raise NotImplementedError
 
     def _pretrained_vectors(self) -> WordVectors | None:
-        """Give the vectors that a fit will pool, if it does not learn its own."""
+        """Give the vectors that a fit will pool, or start from."""
+        return None
+
+    def _first_tokens(self) -> TokenTable | None:
+        """Give any tokens that a new fit knows before it reads its documents."""
         return None
 
     def _check_parameters(self) -> None:
@@ -165,14 +224,38 @@ class TextTransformer(VersionedPickleMixin, TransformerMixin, BaseEstimator):
         check_choice("handle_unknown", self.handle_unknown, ("ignore", "error"))
         check_n_jobs(self.n_jobs)
 
-    def _encode(self, X: Any, *, fitting: bool, earlier: TokenTable | None = None) -> EncodedCorpus:
-        if fitting and earlier is None:
+    def _is_fitted(self) -> bool:
+        return "_state" in vars(self)
+
+    def _fitted_words(self) -> WordVectors:
+        """Give the vectors to look tokens up in, for the length of one call."""
+        if not self._is_fitted():  # scikit-learn's check takes as long as pooling one text.
+            check_is_fitted(self, "word_vectors_")
+        return self.word_vectors_
+
+    def _fitted_pooling(self) -> Pooling:
+        return Pooling(self.word_weights_, self.common_component_)
+
+    def _make_tokenizer(self, fitted: WordVectors | None) -> Tokenizer:
+        """Spell strings as the `fitted` words are spelt, or with none as a new fit would."""
+        if fitted is None:
             known, may_drop_dots = self._pretrained_vectors(), True
         else:
-            known, may_drop_dots = self.word_vectors_, self._state["may_drop_dots"]
-        # Strings must be spelt as the words that they are looked up among.
-        dotted_i = not may_drop_dots or (known is not None and known._has_dotted_i)
-        tokenizer = Tokenizer(self.lowercase, self.tokenizer, self.stop_words, dotted_i)
+            known, may_drop_dots = fitted, self._state["may_drop_dots"]
+        dotted_i = not may_drop_dots or (isinstance(known, WordVectors) and known._has_dotted_i)
+        return Tokenizer(self.lowercase, self.tokenizer, self.stop_words, dotted_i)
+
+    def _analyze(self, X: Any) -> Iterator[list[Token]]:
+        """Give the tokens of each document."""
+        analyze = self.build_analyzer()
+        for position, document in enumerate(documents_of(X)):
+            is_text = isinstance(document, str)
+            yield analyze(document if is_text else as_token_list(document, position))
+
+    def _encode(self, X: Any, *, fitting: bool, earlier: TokenTable | None = None) -> EncodedCorpus:
+        is_new = fitting and earlier is None
+        tokenizer = self._make_tokenizer(None if is_new else self._fitted_words())
+        earlier = self._first_tokens() if is_new else earlier
         return EncodedCorpus(X, tokenizer, earlier, getattr(self, "verbose", 0) if fitting else 0)
 
     def _text_attributes(
@@ -218,8 +301,10 @@ class TextTransformer(VersionedPickleMixin, TransformerMixin, BaseEstimator):
             ),
         }
 
-    def _pool(self, corpus: EncodedCorpus, threads: ThreadPool) -> NDArray[np.float32]:
-        words, pooling = self.word_vectors_, Pooling(self.word_weights_, self.common_component_)
+    def _pool(
+        self, corpus: EncodedCorpus, threads: ThreadPool, is_fitted_on: bool = False
+    ) -> NDArray[np.float32]:
+        words, pooling = self._fitted_words(), self._fitted_pooling()
         rows = look_up_rows(corpus, words.key_to_index)
         if is_composed(words):
             gathered, state = gather(corpus, rows, words), self._state
@@ -231,8 +316,13 @@ class TextTransformer(VersionedPickleMixin, TransformerMixin, BaseEstimator):
         else:
             vectors = words.vectors
         if self.handle_unknown == "error":
-            _refuse_out_of_vocabulary(corpus, rows)
-        return pool_documents(corpus, rows, vectors, pooling, self.normalize, threads)
+            refuse_out_of_vocabulary(corpus, rows)
+        pooled = pool_documents(corpus, rows, vectors, pooling, self.normalize, threads)
+        has_warned = is_fitted_on and not (rows >= 0).any()
+        may_be_poor = np.count_nonzero(pooled[:, 0]) < len(pooled) - 1  # Spares a pass over X.
+        if may_be_poor and not has_warned and (fault := describe_poor_coverage(corpus, rows)):
+            warn_caller(fault)
+        return pooled
 
 
 def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
@@ -241,20 +331,3 @@ def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
     while frame and frame.f_globals.get("__name__", "").startswith(("skw2v.", "sklearn.")):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
-
-
-def _refuse_out_of_vocabulary(corpus: EncodedCorpus, rows: NDArray[np.int32]) -> None:
-    missing = np.flatnonzero(rows == OUT_OF_VOCABULARY)
-    if not len(missing):
-        return
-    position = 0
-    for ids in corpus.batches():
-        found = np.flatnonzero(ids == missing[0])
-        position += int(np.count_nonzero(ids[: found[0] if len(found) else None] == END))
-        if len(found):
-            break
-    raise ValueError(
-        f"Document {position} has the word {corpus.table.tokens(missing[:1])[0]!r:.40}, which has "
-        f"no vector ({len(missing):,} distinct words of X have none). "
-        "Set handle_unknown='ignore' to skip such words."
-    )

@@ -141,6 +141,27 @@ def pool_documents(
     return pooled
 
 
+def pool_one(
+    rows: list[int], vectors: NDArray[np.float32], pooling: Pooling, normalize: bool
+) -> NDArray[np.float32]:
+    """Give what `pool_documents` does for one document, whose tokens have these `rows`."""
+    weights, common = pooling
+    pooled = np.empty((1, vectors.shape[1]), np.float32)
+    pool.pool(
+        np.arange(len(rows), dtype=np.int32),
+        np.array([0, len(rows) + 1], np.int64),
+        np.array(rows, np.int32),
+        vectors,
+        weights,
+        common is None,
+        common,
+        normalize,
+        np.empty(vectors.shape[1]),
+        pooled,
+    )
+    return pooled
+
+
 def _document_bounds(ids: NDArray[np.int32]) -> NDArray[np.int64]:
     return np.concatenate([[0], np.flatnonzero(ids == END) + 1])
 

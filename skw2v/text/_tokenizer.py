@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Integral
 from typing import Any
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from skw2v._utils.validation import check_flag, short_repr
-from skw2v.text._cpu.encode import Encoder, Respelling, respell_words
+from skw2v.text._cpu.encode import Encoder, Respelling, decode, respell_words, split_words
 from skw2v.text._documents import Token, as_token_list, is_ordered_collection
 from skw2v.vectors._spelling import drop_second_dots
 
@@ -23,6 +23,7 @@ StopWords = str | Collection[Token] | None
 # check for much of this text and is some fifty times slower, so it is done word by word.
 _SLOW_TO_COMPOSE = re.compile("[\u0591-\u05c7\u064b-\u0655\u0900-\u0dff]")
 _N_CHARACTERS_CHECKED = 100
+_NO_RESPELLING = frozenset[Token](), "", None
 
 
 class Tokenizer:
@@ -41,16 +42,29 @@ class Tokenizer:
         check_flag("lowercase", lowercase)
         if function is not None and not callable(function):
             raise ValueError(f"tokenizer must be a function or None; got {short_repr(function)}.")
+        self._settings = lowercase, function, stop_words, dotted_i
         self._lowercase = lowercase
         self._drops_dots = lowercase and not dotted_i
         self._function = function
-        self.stop_words = _checked_stop_words(stop_words)
+        self.stop_words = checked_words("stop_words", stop_words, ENGLISH_STOP_WORDS)
         # The stop word "US" drops "us" from strings, but not from the token lists beside them.
         # So in strings, "us" is read as a stop word that every document drops.
-        written = [word for word in self.stop_words if isinstance(word, str)]
-        self._respelled = frozenset(map(self.normalize, written)) - self.stop_words
-        self._stand_in = min(written, default="")
-        self._respelling = Respelling(self._respelled, self._stand_in) if self._respelled else None
+        self._respelled, self._stand_in, self._respelling = (
+            _respell(self.stop_words, lowercase, dotted_i) if self.stop_words else _NO_RESPELLING
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tokenizer, self._settings
+
+    def tokens(self, document: Any) -> list[Token]:
+        """List a document's tokens, without its stop words."""
+        if isinstance(document, str) and self._function is None:
+            words = split_words(self.normalize(document))
+            return [w for w in words if w not in self.stop_words and w not in self._respelled]
+        encoder = Encoder(np.zeros(0, np.uint8), np.zeros(1, np.int64))
+        self.feed(encoder, document)
+        ids = encoder.take_ids()[:-1].astype(np.int64)
+        return [t for t in decode(*encoder.take_table(), ids) if t not in self.stop_words]
 
     def normalize(self, text: str) -> str:
         """Give each word one spelling: NFC, straight apostrophes and, if asked, lower case."""
@@ -91,16 +105,27 @@ class Tokenizer:
         encoder.add_tokens(tokens if type(tokens) is list else list(tokens))
 
 
-def _checked_stop_words(stop_words: Any) -> frozenset[Token]:
-    if stop_words is None:
+@lru_cache(maxsize=8)  # It takes longer than to transform one text.
+def _respell(
+    stop_words: frozenset[Token], lowercase: bool, dotted_i: bool
+) -> tuple[frozenset[Token], str, Respelling | None]:
+    """Give the stop words' other spellings in strings, and a stop word to stand in for them."""
+    written = [word for word in stop_words if isinstance(word, str)]
+    normalize = Tokenizer(lowercase, dotted_i=dotted_i).normalize
+    respelled = [word for word in map(normalize, written) if word not in stop_words]
+    stand_in = min(written, default="")
+    return frozenset(respelled), stand_in, Respelling(respelled, stand_in) if respelled else None
+
+
+def checked_words(name: str, words: Any, english: frozenset[str]) -> frozenset[Token]:
+    """Read a parameter that is None, "english" or a collection of tokens."""
+    if words is None:
         return frozenset()
-    if isinstance(stop_words, str) and stop_words == "english":
-        return ENGLISH_STOP_WORDS
-    is_collection = isinstance(stop_words, Collection) and not isinstance(stop_words, str | bytes)
+    if isinstance(words, str) and words == "english":
+        return english
+    is_collection = isinstance(words, Collection) and not isinstance(words, str | bytes)
     if not is_collection or not all(
-        isinstance(word, str | Integral) and not isinstance(word, bool) for word in stop_words
+        issubclass(kind, str | Integral) and kind is not bool for kind in set(map(type, words))
     ):
-        raise ValueError(
-            f"stop_words must be 'english', a list of tokens or None; got {stop_words!r:.60}."
-        )
-    return frozenset(stop_words)
+        raise ValueError(f"{name} must be 'english', a list of tokens or None; got {words!r:.60}.")
+    return frozenset(words)

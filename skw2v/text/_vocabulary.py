@@ -84,7 +84,7 @@ def check_trainable(corpus: EncodedCorpus, vocabulary: Vocabulary, min_count: in
     counts = corpus.table.counts
     found = (
         f"X has {corpus.n_documents:,} documents, {corpus.n_tokens:,} tokens "
-        f"and {len(counts):,} distinct words"
+        f"and {np.count_nonzero(counts):,} distinct words"
     )
     if corpus.n_documents == 0:
         raise ValueError("X has no documents. If it is a generator, it may have been used up.")
@@ -96,7 +96,7 @@ def check_trainable(corpus: EncodedCorpus, vocabulary: Vocabulary, min_count: in
             "If the text is not split into words, pass each document as a string, or as a list "
             "of its words. Scripts without spaces need tokenizer=."
         )
-    if counts.max() < min_count:
+    if not vocabulary.words and counts.max() < min_count:
         raise ValueError(
             f"The vocabulary is empty, because no word reaches min_count={min_count}: the "
             f"highest count is {counts.max():,}. {found}. Lower min_count, or add documents."

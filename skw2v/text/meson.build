@@ -1,8 +1,10 @@
 python_files += [
   'text/__init__.py',
   'text/_base.py',
+  'text/_collocations.py',
   'text/_composed.py',
   'text/_corpus.py',
+  'text/_coverage.py',
   'text/_cpu/__init__.py',
   'text/_documents.py',
   'text/_id_store.py',
@@ -10,7 +12,8 @@ python_files += [
   'text/_tokenizer.py',
   'text/_vocabulary.py',
   'text/line_corpus.py',
+  'text/phrases.py',
   'text/pooler.py',
 ]
-compiled += ['text/_cpu/encode.pyx']
+compiled += ['text/_cpu/encode.pyx', 'text/_cpu/pairs.pyx']
 kernels += ['text/_cpu/pool.pyx']

@@ -34,7 +34,7 @@ _MAX_SUBWORD_RATES = {"skipgram": 0.08, "cbow": 0.3}
 #: Words that follow less than this share of their changes, as under a long common prefix, are slow
 #: to overfit. Their cap on the learning rate rises in proportion, up to twice.
 SMALL_SHARE = 0.3
-FEWEST_EPOCHS = 5
+FEWEST_EPOCHS, MOST_TUNING_EPOCHS = 5, 15
 #: Skip-gram makes up for fewer epochs than the automatic ones with a higher rate, up to this.
 MAX_SHORT_RATE = 0.06
 #: Among equally common words, a word's vector has found its group once epochs × learning rate ×
@@ -55,6 +55,7 @@ def choose_schedule(
     sample: float,
     epochs: int | str,
     learning_rate: float | str,
+    is_fine_tuning: bool = False,
 ) -> tuple[int, float]:
     """Resolve "auto" by the corpus's size, and cut it back to what its words need."""
     n_tokens, n_words = int(vocabulary.counts.sum()), len(vocabulary.words)
@@ -62,13 +63,19 @@ def choose_schedule(
     automatic = auto_learning_rate(params.architecture, params.objective, n_tokens)
     rate = automatic if is_automatic else float(learning_rate)
     most_epochs = auto_epochs(n_tokens, n_words)
+    if is_fine_tuning:  # A small corpus gets more only to separate vectors that start together.
+        automatic = _INITIAL_RATES[params.architecture, params.objective]
+        rate, most_epochs = (
+            automatic if is_automatic else rate,
+            min(most_epochs, MOST_TUNING_EPOCHS),
+        )
     least, enough = _useful_training(params, corpus, vocabulary, sample)
     if n_tokens < LARGE and (n_copies := _median_copies(corpus, vocabulary)) > 1:
         # A copy is one more epoch.
         enough = min(enough, max(least, most_epochs * automatic / n_copies))
     if isinstance(epochs, str):
         epochs = math.ceil(min(most_epochs, max(FEWEST_EPOCHS, enough / rate)))
-    elif is_automatic and params.architecture == "skipgram":
+    elif is_automatic and params.architecture == "skipgram" and not is_fine_tuning:
         rate = min(MAX_SHORT_RATE, rate * max(1, most_epochs / int(epochs)))
     if is_automatic:
         lowest = _LEAST_RATES[params.architecture, params.objective]
@@ -107,6 +114,7 @@ def _tail_counts(counts: NDArray[np.int64], is_word: NDArray[np.bool_]) -> NDArr
 
     So prose keeps its long tail at any `min_count`, and an identifier in each session makes none.
     """
+    counts, is_word = counts[counts > 0], is_word[counts > 0]
     octaves = np.log2(counts).astype(np.int8)
     kept, n_above = [], 0
     for octave in range(octaves.max(), -1, -1):

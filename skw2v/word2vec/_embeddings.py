@@ -1,5 +1,8 @@
 """The weights that word2vec trains, and their initialization."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,7 +17,8 @@ class Embeddings:
     """The input and output embeddings, with rows padded by zeros to whole cache lines.
 
     Word i is stored in row input_rows[i], and output i in row output_rows[i]. Input rows start
-    uniform in ±0.5 / vector_size, and output rows at zero.
+    uniform in ±0.5 / vector_size, and output rows at zero. Inside, the input embeddings are
+    `scale` times their size, and the output embeddings that much smaller.
     """
 
     def __init__(
@@ -23,8 +27,10 @@ class Embeddings:
         output_rows: NDArray[np.integer],
         vector_size: int,
         key: int,
+        scale: float = 1.0,
     ) -> None:
         self._input_rows, self._output_rows, self._size = input_rows, output_rows, vector_size
+        self._scale = scale
         stride = round_up(vector_size, 16)
         self.inputs = aligned_zeros((len(input_rows), stride))
         self.outputs = aligned_zeros((len(output_rows), stride))
@@ -35,22 +41,41 @@ class Embeddings:
 
     def resume(self, inputs: NDArray[np.float32], outputs: NDArray[np.float32]) -> None:
         """Give the first words and outputs an earlier fit's embeddings."""
+        if self._scale != 1:
+            inputs, outputs = inputs * self._scale, outputs / self._scale
         self.inputs[self._input_rows[: len(inputs)], : self._size] = inputs
         self.outputs[self._output_rows[: len(outputs)], : self._size] = outputs
 
+    @contextmanager
+    def restored(self, tokens: NDArray[np.int32], frozen: NDArray[np.bool_]) -> Iterator[None]:
+        """Take back what this block does to the `frozen` input rows among `tokens`."""
+        rows = np.unique(tokens[tokens >= 0])
+        rows = rows[frozen[rows]]
+        before = self.inputs[rows]
+        yield
+        self.inputs[rows] = before
+
     def copy_out(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Copy the embeddings, in the vocabulary's order and without their padding."""
-        return (
+        return self._unscaled(
             self.inputs[self._input_rows, : self._size],
             self.outputs[self._output_rows, : self._size],
         )
 
     def move_out(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Do what `copy_out` does in place, so that memory never holds a third matrix."""
-        return (
+        return self._unscaled(
             _gather_in_place(self.inputs, self._input_rows, self._size),
             _gather_in_place(self.outputs, self._output_rows, self._size),
         )
+
+    def _unscaled(
+        self, inputs: NDArray[np.float32], outputs: NDArray[np.float32]
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        if self._scale != 1:
+            inputs /= self._scale
+            outputs *= self._scale
+        return inputs, outputs
 
     def is_bounded(self) -> bool:
         return all(

@@ -17,6 +17,7 @@ class FittedState(TextState):
     token_table: tuple[Any, ...]  # the fields of a TokenTable: every token seen, with its count
     word_ids: NDArray[np.int64]  # each word's id in that table
     huffman_tree: NDArray[np.int32] | None
+    scale: float  # see Embeddings
 
 
 def migrate_format_1(state: dict[str, Any]) -> None:
@@ -29,4 +30,5 @@ def migrate_format_1(state: dict[str, Any]) -> None:
         token_table=state.pop("_tokens"),
         word_ids=state.pop("_word_ids"),
         huffman_tree=state.pop("_tree"),
+        scale=1.0,
     )

@@ -20,9 +20,11 @@ class Noise(NamedTuple):
     weights: NDArray[np.float64]
 
 
-def noise_distribution(counts: NDArray[np.int64], exponent: float) -> NDArray[np.float64]:
+def noise_distribution(
+    counts: NDArray[np.int64], exponent: float, weights: NDArray[np.float64] | float = 1.0
+) -> NDArray[np.float64]:
     """Give each word's probability as a negative: the unigram distribution raised to a power."""
-    probabilities = (counts / counts.max()) ** exponent
+    probabilities = weights * (counts > 0) * (np.maximum(1, counts) / counts.max()) ** exponent
     return probabilities / probabilities.sum()
 
 

@@ -5,12 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skw2v._utils import validation as check
+from skw2v.vectors import WordVectors
 from skw2v.vectors._subwords import MAX_BUCKETS, MAX_NGRAM
 
 #: The full softmax touches every word's row for every pair.
 MAX_SOFTMAX_WORDS = 10_000
 MAX_VECTOR_SIZE = MAX_NEGATIVES = 10_000
 MAX_WINDOW = 2**31 - 1
+#: With window=None, documents are shuffled and then read through a fixed window of this size.
+UNORDERED_WINDOW = 5
 
 
 class Hyperparameters(NamedTuple):
@@ -24,6 +27,7 @@ class Hyperparameters(NamedTuple):
     negative: int
     negative_exponent: float
     subwords: tuple[int, int] | None = None
+    is_unordered: bool = False
 
 
 def check_parameters(model: Any) -> None:
@@ -32,7 +36,7 @@ def check_parameters(model: Any) -> None:
     check.check_integer("vector_size", model.vector_size, 1, MAX_VECTOR_SIZE)
     check.check_choice("architecture", model.architecture, ("skipgram", "cbow"))
     check.check_choice("objective", model.objective, ("negative", "hierarchical", "softmax"))
-    check.check_integer("window", model.window, 1, MAX_WINDOW)
+    check.check_integer("window", model.window, 1, MAX_WINDOW, also=[None])
     check.check_flag("shrink_window", model.shrink_window)
     fewest = int(model.objective == "negative")
     check.check_integer("negative", model.negative, fewest, MAX_NEGATIVES)
@@ -45,6 +49,7 @@ def check_parameters(model: Any) -> None:
     check.check_number("min_learning_rate", model.min_learning_rate, 0)
     check.check_integer("n_buckets", model.n_buckets, 1, MAX_BUCKETS)
     _check_subwords(model.subwords)
+    _check_initial_vectors(model)
     check.check_run_parameters(model)
 
 
@@ -60,11 +65,34 @@ def _check_subwords(subwords: Any) -> None:
     check.check_integer("The longest n-gram of subwords", subwords[1], subwords[0], MAX_NGRAM)
 
 
+def _check_initial_vectors(model: Any) -> None:
+    initial = model.initial_vectors
+    if initial is None:
+        return
+    if not isinstance(initial, WordVectors):
+        raise TypeError(
+            f"initial_vectors must be a WordVectors or None; got {type(initial).__name__}. Read a "
+            "file with WordVectors.load_word2vec_format(path), or wrap gensim's vectors as "
+            "WordVectors(kv.index_to_key, kv.vectors)."
+        )
+    if initial.vector_size != model.vector_size:
+        raise ValueError(
+            f"initial_vectors has {initial.vector_size} dimensions, but vector_size is "
+            f"{model.vector_size}. Set vector_size={initial.vector_size}."
+        )
+    if model.subwords is not None:
+        raise ValueError(
+            "initial_vectors needs subwords=None, because only whole words' vectors are fine-tuned."
+        )
+
+
 def read_hyperparameters(model: Any) -> Hyperparameters:
     """Give them as Python's own values, since NumPy's narrow integers would overflow."""
     params = Hyperparameters(
-        *(np.asarray(getattr(model, n)).tolist() for n in Hyperparameters._fields)
+        *(np.asarray(getattr(model, n)).tolist() for n in Hyperparameters._fields[:-1])
     )
+    if model.window is None:
+        params = params._replace(window=UNORDERED_WINDOW, shrink_window=False, is_unordered=True)
     return params._replace(subwords=params.subwords and (params.subwords[0], params.subwords[1]))
 
 

@@ -47,7 +47,7 @@ def choose_partitions(
     """Give each word's partition, using as many partitions as the data allows."""
     most = min(
         MAX_PARTITIONS,
-        len(kept_counts) / WORDS_PER_PARTITION,
+        np.count_nonzero(kept_counts) / WORDS_PER_PARTITION,
         kept_counts.sum() / (2 * kept_counts.max()),
     )
     if span and reach > MAX_BATCH_REACH:
@@ -72,5 +72,7 @@ def assign_partitions(kept_counts: NDArray[np.float64], n_partitions: int) -> ND
     order = np.argsort(-kept_counts, kind="stable")
     partitions = np.empty(len(kept_counts), np.uint8)
     assign_to_lightest(kept_counts[order], np.zeros(n_partitions), partitions)
+    absent = partitions[np.count_nonzero(kept_counts) :]  # They would all go to the lightest.
+    absent[:] = np.arange(len(absent)) % n_partitions
     partitions[order] = partitions.copy()
     return partitions

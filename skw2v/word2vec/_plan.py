@@ -36,6 +36,7 @@ class Plan:
     vector_size: int
     window: int
     shrink_window: bool
+    is_unordered: bool
     negative: int
     reach: int  # the farthest that a window gets, in this corpus
     most_rows: int  # output rows that one pair can touch
@@ -58,6 +59,7 @@ def make_plan(
     kept_counts: NDArray[np.float64],
     tree: NDArray[np.int32] | None,
     longest_document: int,
+    noise_weights: NDArray[np.float64] | float = 1.0,
 ) -> Plan:
     """Plan a fit. `kept_counts` is each word's expected number of kept tokens in an epoch."""
     paths = None if tree is None else find_paths(tree)
@@ -65,12 +67,13 @@ def make_plan(
         most_rows = int(np.diff(paths.bounds).max())
     else:
         most_rows = params.negative + 1 if params.objective == "negative" else len(counts)
+    n_words = int(np.count_nonzero(counts))
     reach = max(1, min(params.window, longest_document))
     rows_per_centre = 2 * reach + most_rows * (1 if params.architecture == "cbow" else 2 * reach)
     affordable = ROUND_WORK // (3 * rows_per_centre * max(32, params.vector_size))
     round_size = min(MAX_ROUND, longest_document + int(kept_counts.sum()))
     if params.subwords:
-        round_size = min(round_size, SUBWORD_ROUND, max(MIN_ROUND, TOKENS_PER_WORD * len(counts)))
+        round_size = min(round_size, SUBWORD_ROUND, max(MIN_ROUND, TOKENS_PER_WORD * n_words))
     span = choose_span(params.architecture, params.objective, reach, params.vector_size)
     if span:
         round_size = max(1, min(round_size, affordable))
@@ -78,8 +81,8 @@ def make_plan(
         # A block takes as long for fewer than 5 negatives.
         speedup = BLOCKS_SPEEDUP * min(most_rows, 6) // 6
         round_size = min(round_size, speedup * affordable, MAX_PAIRS // (2 * reach))
-        round_size = max(1, min(round_size, max(MIN_ROUND, TOKENS_PER_WORD * len(counts))))
-    noise_probabilities = noise_distribution(counts, params.negative_exponent)
+        round_size = max(1, min(round_size, max(MIN_ROUND, TOKENS_PER_WORD * n_words)))
+    noise_probabilities = noise_distribution(counts, params.negative_exponent, noise_weights)
     input_partition = choose_partitions(
         params.objective, kept_counts, noise_probabilities, reach, round_size, span
     )
@@ -92,8 +95,7 @@ def make_plan(
     input_partition = output_partition = input_partition[words]
     noise = top = None
     if tree is not None:
-        n_words = len(words)
-        paths = find_paths(np.concatenate([tree[words], tree[n_words:]]))
+        paths = find_paths(np.concatenate([tree[words], tree[len(words) :]]))
         output_partition, top = split_subtrees(paths, n_partitions)
         output_rows = preorder(tree)
         steps = np.column_stack([2 * output_rows, 2 * output_rows + 1]).ravel()
@@ -107,6 +109,7 @@ def make_plan(
         vector_size=params.vector_size,
         window=params.window,
         shrink_window=params.shrink_window,
+        is_unordered=params.is_unordered,
         negative=params.negative,
         reach=reach,
         most_rows=most_rows,

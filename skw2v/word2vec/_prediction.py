@@ -8,7 +8,7 @@ from scipy.special import expit, log_expit, softmax
 
 from skw2v.text._documents import Token
 from skw2v.vectors import WordVectors
-from skw2v.word2vec._huffman import find_paths
+from skw2v.vectors._search import highest
 
 
 def mean_vector(vectors: WordVectors, word: Token | Iterable[Token]) -> NDArray[np.float32]:
@@ -33,6 +33,44 @@ def context_probabilities(
     scores = np.einsum("ij,j->i", outputs, vector, dtype=np.float64)
     if huffman_tree is None:
         return softmax(scores) if objective == "softmax" else expit(scores)
-    paths = find_paths(huffman_tree)
-    by_link = log_expit(np.column_stack([scores, -scores]).ravel())
-    return np.exp(np.add.reduceat(by_link[paths.steps], paths.bounds[:-1]))
+    return np.exp(_log_probabilities(scores, huffman_tree))
+
+
+def rank_items(
+    vectors: WordVectors,
+    outputs: NDArray[np.float32],
+    huffman_tree: NDArray[np.int32] | None,
+    items: list[Token],
+    window: int | None,
+    topn: int,
+    exclude_seen: bool,
+    candidates: Iterable[Token] | None,
+) -> list[tuple[Token, float]]:
+    """Do what `Word2VecTransformer.recommend` does."""
+    rows = None if candidates is None else vectors._rows_of(candidates, "candidates")
+    known = list(filter(vectors._has_vector, items))
+    if not known:
+        return []
+    mean = mean_vector(vectors, known if window is None else known[-int(window) :])
+    if huffman_tree is None:
+        scores = (outputs if rows is None else outputs[rows]) @ mean
+    else:
+        scores = _log_probabilities(outputs @ mean, huffman_tree)
+        scores = scores if rows is None else scores[rows]
+    rows = np.arange(len(vectors)) if rows is None else rows
+    # Pretrained words that the corpus lacked have no output embedding to go by.
+    is_offered = np.ones(len(rows), bool) if vectors.counts is None else vectors.counts[rows] > 0
+    if exclude_seen:
+        is_offered &= ~np.isin(rows, vectors._rows_of(known, "items"))
+    rows, scores = rows[is_offered], scores[is_offered]
+    return [(vectors.words[rows[at]], float(scores[at])) for at in highest(scores, topn)]
+
+
+def _log_probabilities(scores: NDArray, huffman_tree: NDArray[np.int32]) -> NDArray:
+    """From the inner nodes' scores, give each word's under hierarchical softmax."""
+    n_words, root = len(scores) + 1, len(huffman_tree)
+    sums = np.append(log_expit(np.column_stack([scores, -scores]).ravel())[huffman_tree], 0)
+    above = np.append(n_words + huffman_tree // 2, root)
+    while above.min() < root:  # Each round doubles the part of the path that a sum covers.
+        sums, above = sums + sums[above], above[above]
+    return sums[:n_words]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from skw2v._runtime.threads import ThreadPool, spans
 from skw2v.text._corpus import EncodedCorpus
+from skw2v.word2vec._cpu.subsampling import shuffle_documents
 from skw2v.word2vec._subsampling import subsample
 
 #: Ids read and subsampled at a time.
@@ -32,13 +33,20 @@ def iterate_rounds(
     size: int,
     reach: int,
     threads: ThreadPool,
+    shuffling_key: int | None = None,
 ) -> Iterator[Round]:
-    """Subsample the corpus, and cut it into rounds of at most `size` centres, even mid-document."""
+    """Subsample the corpus, and cut it into rounds of at most `size` centres, even mid-document.
+
+    With a `shuffling_key`, each document is shuffled, but no token leaves its chunk.
+    """
     tokens = np.zeros(0, np.int32)
     position = start = 0
     n_ids = corpus.n_ids - corpus.n_empty_documents
     for (first, last), ids in zip(spans(n_ids, CHUNK), corpus.chunks(CHUNK), strict=True):
+        n_held = len(tokens)
         tokens = np.concatenate([tokens, *subsample(ids, first, key, keep_table, threads)])
+        if shuffling_key is not None:
+            shuffle_documents(tokens[n_held:], position + n_held, shuffling_key)
         # The last few tokens wait for the next chunk, which holds the rest of their windows.
         stop = len(tokens) if last == n_ids else max(start, len(tokens) - reach)
         n_rounds = -((start - stop) // size)

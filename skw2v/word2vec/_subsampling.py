@@ -11,11 +11,13 @@ IDS_PER_TASK = 1 << 16
 _CERTAIN = 1 << 30
 
 
-def keep_probabilities(counts: NDArray[np.int64], sample: float) -> NDArray[np.float64]:
-    """Give the probability that a token of each word is kept."""
+def keep_probabilities(
+    counts: NDArray[np.int64], sample: float, n_tokens: int | None = None
+) -> NDArray[np.float64]:
+    """Give the probability that a token of each word is kept, among `n_tokens` or their own."""
     if sample == 0:
         return np.ones(len(counts))
-    ratio = sample * (counts.sum() / counts)
+    ratio = sample * ((n_tokens or counts.sum()) / np.maximum(1, counts))
     return np.minimum(1, np.sqrt(ratio) + ratio)
 
 

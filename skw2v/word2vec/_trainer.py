@@ -10,6 +10,7 @@ from tqdm import tqdm
 from skw2v._runtime.dispatch import Kernels
 from skw2v._runtime.seeds import stream_key
 from skw2v._runtime.threads import ThreadPool
+from skw2v._utils.progress import progress_bar
 from skw2v.text._corpus import EncodedCorpus
 from skw2v.word2vec._embeddings import Embeddings
 from skw2v.word2vec._plan import Plan
@@ -22,7 +23,9 @@ else:
     train = Kernels("skw2v.word2vec._cpu.train")
 
 # The random streams of an epoch.
-INITIALIZATION, SUBSAMPLING, WINDOWS, NOISE = range(4)
+INITIALIZATION, SUBSAMPLING, WINDOWS, NOISE, SHUFFLING, NOISE_SAMPLE = range(6)
+#: Added to the number of an epoch of the warm-up, to key its streams.
+WARM_UP = 1 << 62
 #: A fit has diverged when its loss is this many times an untrained model's.
 DIVERGED_LOSS = 4
 
@@ -59,24 +62,43 @@ class Trainer:
             plan, embeddings.inputs, embeddings.outputs, self._n_threads
         )
 
+    def warm_up(self, n_words: int, rate: float, n_epochs: int) -> None:
+        """Fit all other embeddings to the input embeddings of the first words."""
+        frozen = np.zeros(len(self._plan.input_rows), bool)
+        frozen[self._plan.input_rows[:n_words]] = True
+        with progress_bar(False, "", None, "") as bar:
+            for epoch in range(n_epochs):
+                self.run_epoch(Schedule(n_epochs, rate, rate), epoch, WARM_UP + epoch, bar, frozen)
+
     def run_epoch(
-        self, schedule: Schedule, epoch: int, n_earlier_epochs: int, bar: tqdm
+        self,
+        schedule: Schedule,
+        epoch: int,
+        n_earlier_epochs: int,
+        bar: tqdm,
+        frozen: NDArray[np.bool_] | None = None,
     ) -> tuple[float, int]:
         """Give the epoch's mean loss (NaN without a pair) and its number of pairs.
 
-        `n_earlier_epochs` counts those of all calls, and keys the random streams.
+        `n_earlier_epochs` counts those of all calls, and keys the random streams. The input
+        rows that are `frozen` are put back after each round.
         """
         corpus, plan, threads = self._corpus, self._plan, self._threads
-        subsampling, windows, noise = (
-            stream_key(self._seed, n_earlier_epochs, use) for use in (SUBSAMPLING, WINDOWS, NOISE)
+        subsampling, windows, noise, shuffling = (
+            stream_key(self._seed, n_earlier_epochs, use)
+            for use in (SUBSAMPLING, WINDOWS, NOISE, SHUFFLING)
         )
+        order = shuffling if plan.is_unordered else None
         loss, n_pairs = 0.0, 0
         for this in iterate_rounds(
-            corpus, self._keep_table, subsampling, plan.round_size, plan.reach, threads
+            corpus, self._keep_table, subsampling, plan.round_size, plan.reach, threads, order
         ):
             rates = schedule.rate_at(epoch + this.begins), schedule.rate_at(epoch + this.ends)
             self._kernel.load(this, windows, noise, *rates)
-            with self.subwords.composed(this.tokens) if self.subwords else nullcontext():
+            with (
+                self.subwords.composed(this.tokens) if self.subwords else nullcontext(),
+                nullcontext() if frozen is None else self.embeddings.restored(this.tokens, frozen),
+            ):
                 threads.run_on_each(self._kernel.work, at_most=self._n_threads)
             round_loss, round_pairs = self._kernel.totals()
             loss, n_pairs = loss + round_loss, n_pairs + round_pairs

@@ -1,7 +1,7 @@
 """Word2VecTransformer."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from skw2v._utils.progress import FitCallbacks, progress_bar
 from skw2v.exceptions import CollapsedEmbeddingWarning
 from skw2v.text._base import TextState, TextTransformer, warn_caller
 from skw2v.text._corpus import EncodedCorpus, TokenTable
-from skw2v.text._documents import Token
+from skw2v.text._documents import Token, is_ordered_collection
 from skw2v.text._tokenizer import StopWords, TokenizerFunction
 from skw2v.text._vocabulary import Vocabulary, check_trainable, choose_vocabulary
 from skw2v.vectors import WordVectors
@@ -24,6 +24,13 @@ from skw2v.vectors._subwords import Subwords
 from skw2v.word2vec._collapse import diagnose
 from skw2v.word2vec._defaults import auto_constant_rate, auto_sample, choose_schedule
 from skw2v.word2vec._embeddings import Embeddings
+from skw2v.word2vec._fine_tuning import (
+    extend_vocabulary,
+    in_corpus,
+    table_of,
+    training_scale,
+    warm_up,
+)
 from skw2v.word2vec._fitted_state import FittedState, migrate_format_1
 from skw2v.word2vec._huffman import build_tree
 from skw2v.word2vec._parameters import (
@@ -33,10 +40,11 @@ from skw2v.word2vec._parameters import (
     read_hyperparameters,
 )
 from skw2v.word2vec._plan import make_plan
-from skw2v.word2vec._prediction import context_probabilities, mean_vector
+from skw2v.word2vec._prediction import context_probabilities, mean_vector, rank_items
+from skw2v.word2vec._streaming import COPIED_ON_DEMAND, Stream
 from skw2v.word2vec._subsampling import expected_kept_counts, keep_probabilities, make_keep_table
 from skw2v.word2vec._subwords import SubwordEmbeddings
-from skw2v.word2vec._trainer import INITIALIZATION, Schedule, Trainer
+from skw2v.word2vec._trainer import INITIALIZATION, NOISE_SAMPLE, Schedule, Trainer
 
 
 class _Run(NamedTuple):
@@ -48,6 +56,7 @@ class _Run(NamedTuple):
     schedule: Schedule
     seed: int
     huffman_tree: NDArray[np.int32] | None
+    scale: float
     earlier: FittedState | None  # the state of the fit that this run continues
 
 
@@ -78,8 +87,10 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         faster; skip-gram learns more from rare words and small corpora.
     objective : {"negative", "hierarchical", "softmax"}, default="negative"
         Negative sampling, hierarchical softmax, or the full softmax (at most 10,000 words).
-    window : int, default=5
-        How many words on each side are neighbours. A window never crosses documents.
+    window : int or None, default=5
+        How many words on each side are neighbours. A window never crosses documents. None makes
+        all of a document's words neighbours, in no order, as for baskets and tags: each epoch pairs
+        a word with up to 10 of them at random, and `shrink_window` has no effect.
     shrink_window : bool, default=True
         Draw each position's window size from 1 to `window`, so that near words count more.
     negative : int, default=5
@@ -107,6 +118,9 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         vectors too. Integer tokens are refused.
     n_buckets : int, default=2_000_000
         The n-grams are hashed into this many buckets. Only those in use take memory.
+    initial_vectors : WordVectors, default=None
+        Pretrained vectors of `vector_size` dimensions, to fine-tune. All their words stay in the
+        vocabulary, whatever `min_count`, and keep their vectors where the corpus lacks them.
     lowercase : bool, default=True
         Lower-case strings.
     tokenizer : callable, default=None
@@ -131,7 +145,8 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
     Attributes
     ----------
     word_vectors_ : WordVectors
-        The words, commonest first, with their vectors (the input embeddings) and counts.
+        The words, commonest first, with their vectors (the input embeddings) and counts. Those of
+        `initial_vectors` come first, in their own order.
     output_vectors_ : ndarray of shape (n_words, vector_size)
         The output embeddings. Hierarchical softmax has n_words - 1 of them, one for each inner
         node of its Huffman tree.
@@ -198,8 +213,9 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
     epochs_: int
     learning_rate_: float
     sample_: float
-    _state: FittedState
-    _pickle_format = 3
+    _state: FittedState  # While there is a stream, its tables are out of date.
+    _stream: Stream
+    _pickle_format = 4
 
     def __init__(
         self,
@@ -207,7 +223,7 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         *,
         architecture: str = "skipgram",
         objective: str = "negative",
-        window: int = 5,
+        window: int | None = 5,
         shrink_window: bool = True,
         negative: int = 5,
         negative_exponent: float = 0.75,
@@ -219,6 +235,7 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         min_learning_rate: float = 1e-4,
         subwords: tuple[int, int] | None = None,
         n_buckets: int = 2_000_000,
+        initial_vectors: WordVectors | None = None,
         lowercase: bool = True,
         tokenizer: TokenizerFunction | None = None,
         stop_words: StopWords = None,
@@ -244,6 +261,7 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         self.min_learning_rate = min_learning_rate
         self.subwords = subwords
         self.n_buckets = n_buckets
+        self.initial_vectors = initial_vectors
         self.lowercase = lowercase
         self.tokenizer = tokenizer
         self.stop_words = stop_words
@@ -258,8 +276,10 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
     def _fit(self, corpus: EncodedCorpus, threads: ThreadPool, X: Any, y: Any) -> None:
         vocabulary = self._choose_vocabulary(corpus)
         sample = self._choose_sample(vocabulary)
+        params, is_fine_tuning = read_hyperparameters(self), self.initial_vectors is not None
+        trained = in_corpus(vocabulary) if is_fine_tuning else vocabulary
         epochs, rate = choose_schedule(
-            read_hyperparameters(self), corpus, vocabulary, sample, self.epochs, self.learning_rate
+            params, corpus, trained, sample, self.epochs, self.learning_rate, is_fine_tuning
         )
         schedule = Schedule(epochs, rate, min(rate, float(self.min_learning_rate)))
         run = self._prepare_run(corpus, vocabulary, sample, schedule, earlier=None)
@@ -269,7 +289,6 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         callbacks.end_fit()
 
     @all_or_nothing
-    @with_callbacks
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Make one pass over `X` at a constant `learning_rate`, going on from any fit.
 
@@ -280,6 +299,10 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         A document that is passed again is counted again, so five passes over the same documents
         take a word that occurs once past ``min_count=5``. For several passes, call `fit` with
         `epochs`, or close the vocabulary after the first pass as in the example.
+
+        With negative sampling, and without subwords or "sif" pooling, a call costs what its batch
+        does. The first after `fit` or unpickling copies the model, and so does reading
+        `word_vectors_` after a call. Vectors that were read earlier never change.
 
         Early calls often leave all vectors pointing one way, so none warns of it. Check
         `collapsed_` after the last.
@@ -307,22 +330,16 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         (False, False)
         """
         self._check_parameters()
-        earlier = self._resumable_state()
-        tokens = None if earlier is None else TokenTable(*earlier["token_table"])
         rate = _chosen(self.learning_rate, auto_constant_rate(read_hyperparameters(self)))
-        with (
-            self._encode(X, fitting=True, earlier=tokens) as corpus,
-            ThreadPool(self.n_jobs) as threads,
-        ):
-            if earlier is None:
-                vocabulary = self._choose_vocabulary(corpus)
-            else:
-                vocabulary = self._grow_vocabulary(corpus, earlier)
-            sample = self._choose_sample(vocabulary)
-            run = self._prepare_run(corpus, vocabulary, sample, Schedule(1, rate, rate), earlier)
-            callbacks = FitCallbacks(self, X, _labels(y, corpus), "epoch", 1)
-            set_fitted(self, self._train(run, threads, callbacks))
-        callbacks.end_fit()
+        can_stream = self.objective == "negative" and not self.subwords and self.pooling != "sif"
+        if self._is_fitted():
+            self._check_resumable()
+        if can_stream and self._is_fitted():
+            with self._open_stream().transaction():
+                self._train_stream(X, y, Schedule(1, rate, rate))
+        else:
+            self._end_stream()
+            self._train_copy(X, y, Schedule(1, rate, rate))
         return self
 
     @property
@@ -366,29 +383,185 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         likeliest = np.argsort(-probabilities, kind="stable")[:topn]
         return [(vectors.words[row], float(probabilities[row])) for row in likeliest]
 
+    def recommend(
+        self,
+        items: str | Iterable[Token],
+        topn: int = 10,
+        *,
+        exclude_seen: bool = True,
+        candidates: Iterable[Token] | None = None,
+    ) -> list[tuple[Token, float]]:
+        """List the items that the model most expects after, or beside, `items`.
+
+        The mean of the last `window` known items, or of all if `window` is None, is scored against
+        the output embeddings. That finds what goes with them, where `most_similar` finds what could
+        take their place.
+
+        Parameters
+        ----------
+        items : list of tokens, or str
+            A user's history, oldest first, or a basket. Unknown items are skipped. A string is
+            tokenised, unless it is an item.
+        topn : int, default=10
+            How many to list.
+        exclude_seen : bool, default=True
+            Leave out everything in `items`.
+        candidates : list of tokens, optional
+            Recommend only these. Unknown ones are ignored.
+
+        Returns
+        -------
+        list of (item, score), best first
+            The score is the dot product, or under hierarchical softmax the log-probability. The
+            list is empty if none of `items` is known.
+
+        Examples
+        --------
+        >>> from skw2v import Word2VecTransformer
+        >>> baskets = [["tea", "milk"], ["gin", "tonic"]] * 200
+        >>> model = Word2VecTransformer(8, window=None, sample=0, random_state=0).fit(baskets)
+        >>> model.recommend(["gin"], topn=1)
+        [('tonic', ...)]
+        """
+        check_is_fitted(self, "word_vectors_")
+        check.check_integer("topn", topn, 0)
+        check.check_integer("window", self.window, 1, also=[None])
+        check.check_flag("exclude_seen", exclude_seen)
+        if not (isinstance(items, str) or is_ordered_collection(items)):
+            raise TypeError(
+                f"items must be a list of items, oldest first; got {check.short_repr(items)}."
+            )
+        if isinstance(items, str) and items in self.word_vectors_:
+            items = [items]
+        return rank_items(
+            self.word_vectors_,
+            self.output_vectors_,
+            self._state["huffman_tree"],
+            self.build_analyzer()(items),
+            self.window,
+            topn,
+            exclude_seen,
+            candidates,
+        )
+
+    if not TYPE_CHECKING:  # Type checkers would then accept any attribute.
+
+        def __getattr__(self, name):
+            if name in COPIED_ON_DEMAND and "_stream" in vars(self):
+                return vars(self).setdefault(name, self._stream.copy_out(name))
+            return object.__getattribute__(self, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in COPIED_ON_DEMAND:  # The next partial_fit must go on from this value.
+            self._end_stream()
+        super().__setattr__(name, value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return state | self._copy_stream() if state.pop("_stream", None) else state
+
     @classmethod
     def _migrate(cls, state: dict[str, Any], found: int) -> None:
         if found < 2 and "word_vectors_" in state:
             migrate_format_1(state)
         if found < 3:
             state.update(subwords=None, n_buckets=2_000_000)
+        if found < 4:
+            state["initial_vectors"] = None
+            if "_state" in state:
+                state["_state"] = {**state["_state"], "scale": 1.0}
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_parameters(self)
 
-    def _resumable_state(self) -> FittedState | None:
-        """Give the state of any earlier fit, unless the parameters no longer suit it."""
-        if not hasattr(self, "word_vectors_"):
-            return None
-        vector_size = self.output_vectors_.shape[1]
-        check_resumable(self, vector_size=vector_size, objective=self._state["objective"])
-        check_resumable(self, subwords=self.word_vectors_.subwords)
-        if subwords := self.word_vectors_._subwords:
-            check_resumable(self, n_buckets=subwords.n_buckets)
-        return self._state
+    def _pretrained_vectors(self) -> WordVectors | None:
+        return self.initial_vectors
+
+    def _first_tokens(self) -> TokenTable | None:
+        return None if self.initial_vectors is None else table_of(self.initial_vectors)
+
+    def _fitted_words(self) -> WordVectors:
+        return self._stream.borrow() if "_stream" in vars(self) else super()._fitted_words()
+
+    def _check_resumable(self) -> None:
+        """Refuse parameters that no longer suit the earlier fit."""
+        words = self._fitted_words()
+        check_resumable(self, vector_size=words.vector_size, objective=self._state["objective"])
+        check_resumable(self, subwords=words.subwords)
+        if words._subwords:
+            check_resumable(self, n_buckets=words._subwords.n_buckets)
+
+    @with_callbacks
+    def _train_copy(self, X: Any, y: Any, schedule: Schedule) -> None:
+        """Do what `partial_fit` does, on a copy of the whole of any earlier fit."""
+        earlier = self._state if self._is_fitted() else None
+        tokens = None if earlier is None else TokenTable(*earlier["token_table"])
+        with (
+            self._encode(X, fitting=True, earlier=tokens) as corpus,
+            ThreadPool(self.n_jobs) as threads,
+        ):
+            if earlier is None:
+                vocabulary = self._choose_vocabulary(corpus)
+            else:
+                vocabulary = self._grow_vocabulary(corpus, earlier)
+            sample = self._choose_sample(vocabulary)
+            run = self._prepare_run(corpus, vocabulary, sample, schedule, earlier)
+            callbacks = FitCallbacks(self, X, _labels(y, corpus), "epoch", 1)
+            set_fitted(self, self._train(run, threads, callbacks))
+        callbacks.end_fit()
+
+    def _open_stream(self) -> Stream:
+        has_idf = self.pooling == "idf"
+        if "_stream" not in vars(self) or self._stream.has_idf != has_idf:
+            self._end_stream()
+            self._stream = Stream(self.word_vectors_, self.output_vectors_, self._state, has_idf)
+        elif "output_vectors_" in vars(self):
+            self._stream.take_back(self.output_vectors_)
+        return self._stream
+
+    @with_callbacks
+    def _train_stream(self, X: Any, y: Any, schedule: Schedule) -> None:
+        """Do what `partial_fit` does, in place on the rows that the batch needs."""
+        params = read_hyperparameters(self)
+        stream, state = self._stream, self._state
+        with (
+            self._encode(X, fitting=True, earlier=TokenTable.empty()) as corpus,
+            ThreadPool(self.n_jobs) as threads,
+            progress_bar(self.verbose, "Training", corpus.n_tokens, " tokens") as bar,
+        ):
+            callbacks = FitCallbacks(self, X, _labels(y, corpus), "epoch", 1)
+            callbacks.begin_step()
+            key = stream_key(state["seed"], state["n_epochs"], NOISE_SAMPLE)
+            batch = stream.add(corpus, self.min_count, self.max_vocab_size, key)
+            sample = _chosen(self.sample, auto_sample(stream.n_tokens, stream.n_counted))
+            trainer = stream.make_trainer(corpus, batch, params, sample, state, threads)
+            loss, n_pairs = trainer.run_epoch(schedule, 0, state["n_epochs"], bar)
+            stream.write(batch, *trainer.embeddings.copy_out())
+            for name in COPIED_ON_DEMAND:
+                self.__dict__.pop(name, None)
+            self.loss_curve_, self.n_pairs_ = [*self.loss_curve_, loss], self.n_pairs_ + n_pairs
+            self.epochs_, self.learning_rate_, self.sample_ = 1, schedule.first_rate, sample
+            self.common_component_, self._state = None, state | {"n_epochs": state["n_epochs"] + 1}
+            callbacks.end_step(dict)
+        callbacks.end_fit()
+
+    def _copy_stream(self) -> dict[str, Any]:
+        """Give the attributes that the stream stands in for."""
+        stream, found = self._stream, vars(self)
+        copies = {n: found[n] if n in found else stream.copy_out(n) for n in COPIED_ON_DEMAND}
+        return copies | {"_state": cast(dict, self._state) | stream.copy_tables()}
+
+    def _end_stream(self) -> None:
+        if "_stream" in vars(self):
+            self.__dict__.update(self._copy_stream())
+            del self._stream
 
     def _choose_vocabulary(self, corpus: EncodedCorpus) -> Vocabulary:
+        if (initial := self.initial_vectors) is not None:
+            vocabulary = extend_vocabulary(corpus, initial, self.min_count, self.max_vocab_size)
+            check_trainable(corpus, in_corpus(vocabulary), self.min_count)
+            return vocabulary
         vocabulary = choose_vocabulary(corpus, self.min_count, self.max_vocab_size)
         check_trainable(corpus, vocabulary, self.min_count)
         return vocabulary
@@ -407,7 +580,7 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         return choose_vocabulary(corpus, self.min_count, len(word_ids), word_ids)
 
     def _choose_sample(self, vocabulary: Vocabulary) -> float:
-        n_tokens, n_words = int(vocabulary.counts.sum()), len(vocabulary.words)
+        n_tokens, n_words = int(vocabulary.counts.sum()), int(np.count_nonzero(vocabulary.counts))
         return _chosen(self.sample, auto_sample(n_tokens, n_words))
 
     def _prepare_run(
@@ -422,12 +595,14 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         counts = vocabulary.counts
         check_softmax_size(self.objective, len(counts))
         if earlier is not None:
-            seed, tree = earlier["seed"], earlier["huffman_tree"]
+            seed, tree, scale = earlier["seed"], earlier["huffman_tree"], earlier["scale"]
         else:
-            seed, tree = draw_seed(self.random_state), None
+            seed, tree, initial = draw_seed(self.random_state), None, self.initial_vectors
+            scale = 1.0 if initial is None else training_scale(initial, counts)
             if self.objective == "hierarchical":
-                tree = build_tree(counts * keep_probabilities(counts, sample))
-        return _Run(corpus, vocabulary, sample, schedule, seed, tree, earlier)
+                weights = counts * keep_probabilities(counts, sample)
+                tree = build_tree(np.where(counts > 0, weights, 1 / len(counts)))
+        return _Run(corpus, vocabulary, sample, schedule, seed, tree, scale, earlier)
 
     def _make_trainer(self, run: _Run, n_earlier_epochs: int, threads: ThreadPool) -> Trainer:
         """Plan the subsampling and the partitions, and initialize the embeddings."""
@@ -437,9 +612,14 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         params = read_hyperparameters(self)
         plan = make_plan(params, counts, kept_counts, tree, corpus.longest_document)
         key = stream_key(run.seed, n_earlier_epochs, INITIALIZATION)
-        embeddings = Embeddings(plan.input_rows, plan.output_rows, int(self.vector_size), key)
+        embeddings = Embeddings(
+            plan.input_rows, plan.output_rows, params.vector_size, key, run.scale
+        )
+        initial = self.initial_vectors if run.earlier is None else None
         if run.earlier is not None:
             embeddings.resume(self.word_vectors_.vectors, self.output_vectors_)
+        elif initial is not None:
+            embeddings.resume(initial.vectors, np.zeros((0, initial.vector_size), np.float32))
         keep_table = make_keep_table(rows, probabilities, plan.input_rows)
         subwords = None
         if params.subwords:
@@ -453,7 +633,10 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
                 earlier,
                 threads,
             )
-        return Trainer(corpus, keep_table, plan, embeddings, subwords, run.seed, threads)
+        trainer = Trainer(corpus, keep_table, plan, embeddings, subwords, run.seed, threads)
+        if initial is not None:
+            warm_up(trainer, initial, auto_constant_rate(params))
+        return trainer
 
     def _train(self, run: _Run, threads: ThreadPool, callbacks: FitCallbacks) -> dict[str, Any]:
         """Run the epochs, and give the fitted attributes."""
@@ -507,6 +690,7 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
                 token_table=tuple(run.corpus.table),
                 word_ids=ids,
                 huffman_tree=run.huffman_tree,
+                scale=run.scale,
             ),
         }
 
@@ -516,7 +700,7 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
                 f"Subsampling at sample={self.sample_} left no pair of words to train on. "
                 "Set sample=0, or add documents."
             )
-        if fault := diagnose(self.word_vectors_.vectors):
+        if self.initial_vectors is None and (fault := diagnose(self.word_vectors_.vectors)):
             warn_caller(
                 f"The word vectors {fault}, so their similarities say little. "
                 f"Raise epochs (now {self.epochs_}) or learning_rate "

@@ -102,3 +102,14 @@ def test_bad_arguments_are_refused_and_nothing_is_written(refusal, corpus, argum
     text = corpus.read_text()
     assert message in refusal("train", *arguments.split())
     assert [path.read_text() for path in Path().iterdir()] == [text]
+
+
+@pytest.mark.parametrize("flags", [[], ["--pretokenized", "--keep-case"]])
+def test_phrases_get_vectors(skw2v, tmp_path, flags):
+    lines = [f"w{i % 7} w{i} New York w{i + 1} w{i % 11}\n\n" for i in range(300)]
+    rare = [f"x{i} y{i} z{i} x{i + 1}\n" for i in range(2000)]
+    (tmp_path / "in.txt").write_text("".join(lines + rare))
+    assert skw2v("train", "in.txt", "-o", "v.skw2v", "--phrases", *flags).status == 0
+    words = WordVectors.load(tmp_path / "v.skw2v").words
+    assert ("New_York" if flags else "new_york") in words
+    assert "york" not in map(str.lower, words)

@@ -84,8 +84,8 @@ class SortsItsInput(Sound):
 
 @breaks("one_seed_gives_one_result")
 class RoundsByThreads(Sound):
-    def _pool(self, corpus, threads):
-        return super()._pool(corpus, threads) * np.float32(1 + 1e-7 * threads.size)
+    def _pool(self, corpus, threads, **options):
+        return super()._pool(corpus, threads, **options) * np.float32(1 + 1e-7 * threads.size)
 
 
 @breaks("refit_forgets")

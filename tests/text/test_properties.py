@@ -32,7 +32,7 @@ VOCABULARY = {
 }
 TRAINING = {
     "vector_size": st.integers(1, 70),
-    "window": st.integers(1, 12) | st.just(2**31 - 1),
+    "window": st.integers(1, 12) | st.sampled_from([2**31 - 1, None]),
     "shrink_window": st.booleans(),
     "negative": st.integers(1, 40),
     "negative_exponent": st.floats(-10, 10) | st.floats(0, 1),
@@ -48,7 +48,10 @@ COUNTING = {
 }
 NAMED = "X has no|The vocabulary|No word has|Subsampling at sample|Training diverged|n_components="
 
-pytestmark = [may_collapse, pytest.mark.filterwarnings("error::RuntimeWarning")]
+pytestmark = [
+    may_collapse,
+    pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:.*no word with a vector"),
+]
 
 
 def check_finite_or_named(model, method, documents, unseen):

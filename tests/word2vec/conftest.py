@@ -1,6 +1,6 @@
 import pytest
 
-from skw2v.word2vec import estimator
+from skw2v.word2vec import _streaming, estimator
 from skw2v.word2vec._plan import make_plan
 
 
@@ -14,4 +14,5 @@ def plans(monkeypatch):
         return made[-1]
 
     monkeypatch.setattr(estimator, "make_plan", record)
+    monkeypatch.setattr(_streaming, "make_plan", record)
     return made

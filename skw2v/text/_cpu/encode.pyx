@@ -265,15 +265,55 @@ cdef class Encoder:
         self.n_waiting = 0
         return ids
 
+    def decode(self, ids):
+        """List the tokens with the given ids."""
+        cdef TokenIndex index = self.index
+        return [
+            token_of((<const char*>index.keys)[index.bounds[i]:index.bounds[i + 1]])
+            for i in ids.tolist()
+        ]
+
+    def copy_table(self):
+        """Give (keys, bounds) for all tokens seen."""
+        return table_of(self.index)
+
     def take_table(self):
         """Hand over (keys, bounds) for all tokens seen, and forget them."""
         cdef TokenIndex index = self.index
         self.index = TokenIndex()
         index.memory = None  # The slots go first, to make room for the copies.
-        return (
-            copied(index.keys, index.bounds[index.size], np.uint8),
-            copied(index.bounds, index.size + 1, np.int64),
-        )
+        return table_of(index)
+
+
+cdef tuple table_of(TokenIndex index):
+    return (
+        copied(index.keys, index.bounds[index.size], np.uint8),
+        copied(index.bounds, index.size + 1, np.int64),
+    )
+
+
+cdef inline object token_of(bytes key):
+    if key and key[0] == SMALL_INTEGER:
+        return int.from_bytes(key[1:], "little", signed=True)
+    if key and key[0] == LARGE_INTEGER:
+        return int(key[1:])
+    return key.decode("utf-8", "surrogatepass")
+
+
+def split_words(text):
+    """List the words that `Encoder.add_text` would find in a normalised string."""
+    cdef bytes encoded = str.encode(text, "utf-8", "surrogatepass")
+    cdef const char* data = encoded
+    cdef Py_ssize_t[N_EDGES + 65] edges
+    cdef list words = []
+    cdef Py_ssize_t at = 0
+    cdef int n_words = GROUP, i
+    while n_words == GROUP:
+        n_words = WORDS.find_edges(<const uint8_t*>data, at, len(encoded), edges) // 2
+        for i in range(n_words):
+            at = edges[2 * i + 1]
+            words.append(data[edges[2 * i]:at].decode("utf-8", "surrogatepass"))
+    return words
 
 
 def respell_words(text, respell, uint64_t[::1] unchanged):
@@ -316,12 +356,7 @@ def decode(const uint8_t[::1] keys, const int64_t[::1] bounds, const int64_t[::1
             tokens.append("")
             continue
         key = (<const char*>&keys[bounds[token]])[:bounds[token + 1] - bounds[token]]
-        if key[0] == SMALL_INTEGER:
-            tokens.append(int.from_bytes(key[1:], "little", signed=True))
-        elif key[0] == LARGE_INTEGER:
-            tokens.append(int(key[1:]))
-        else:
-            tokens.append(key.decode("utf-8", "surrogatepass"))
+        tokens.append(token_of(key))
     return tokens
 
 

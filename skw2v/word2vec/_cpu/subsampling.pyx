@@ -1,8 +1,8 @@
-"""Subsampling of frequent words."""
+"""Subsampling of frequent words, and shuffling of those that have no order."""
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from skw2v._runtime.random_streams cimport draw
+from skw2v._runtime.random_streams cimport below, draw
 
 
 def subsample_ids(
@@ -19,3 +19,19 @@ def subsample_ids(
             kept[n_kept] = keep_table[ids[i] + 1, 0]
             n_kept += <int32_t>(draw(key, position + i) >> 34) < keep_table[ids[i] + 1, 1]
     return n_kept
+
+
+def shuffle_documents(
+    int32_t[::1] tokens,  # INOUT: with -1 after each document
+    int64_t position,  # of tokens[0] among the epoch's
+    uint64_t key,
+):
+    """Give each document's tokens a random order, by the Fisher-Yates shuffle."""
+    cdef Py_ssize_t start = 0, i, other
+    with nogil:
+        for i in range(tokens.shape[0]):
+            if tokens[i] < 0:
+                start = i + 1
+            else:
+                other = start + below(draw(key, position + i), i - start + 1)
+                tokens[i], tokens[other] = tokens[other], tokens[i]
