@@ -42,6 +42,8 @@ def code_of(page):
 def test_a_pages_code_runs(request, page):
     if "from gensim" in code_of(page):
         request.getfixturevalue("gensim")
+    if "SKW2V_DATA" in code_of(page):
+        request.getfixturevalue("data_folder")
     exec(compile(code_of(page), page, "exec"), {"__name__": "__main__"})
 
 
