@@ -1,6 +1,7 @@
 """Recommendation, few labels and fine-tuning, each beside what a user would otherwise do."""
 
 from collections import Counter
+from functools import partial
 from statistics import mean
 
 import numpy as np
@@ -46,8 +47,8 @@ def by_skw2v(users, seed, **settings):
     return [[item for item, _ in model.recommend(history, TOPN)] for history in users]
 
 
-def by_gensim(users, seed, window, negative_exponent, learning_rate):
-    """Scored against the output embeddings, as skw2v does, which is far better than cosines."""
+def by_gensim(users, seed, window, negative_exponent, learning_rate, by_outputs=False):
+    """Rank by `most_similar`, or by hand against the output embeddings as skw2v does."""
     from gensim.models import Word2Vec
 
     settings = {"window": window, "ns_exponent": negative_exponent, "alpha": learning_rate}
@@ -56,8 +57,12 @@ def by_gensim(users, seed, window, negative_exponent, learning_rate):
     )
     found = []
     for history in users:
-        recent = model.wv[[item for item in history if item in model.wv][-window:]].mean(axis=0)
-        found.append(first_unseen(model.syn1neg @ recent, model.wv.index_to_key, history))
+        recent = [item for item in history if item in model.wv][-window:]
+        if by_outputs:
+            scores = model.syn1neg @ model.wv[recent].mean(axis=0)
+        else:
+            scores = model.wv.most_similar(recent, topn=None)
+        found.append(first_unseen(scores, model.wv.index_to_key, history))
     return found
 
 
@@ -96,7 +101,8 @@ def recommendation(options):
     if not options.no_peers:
         als_grid = {"factors": [16, 32, 64], "regularization": [1, 30], "alpha": [1, 5]}
         recommenders |= {
-            "gensim": (by_gensim, WORD2VEC_GRID),
+            "gensim, `most_similar`": (by_gensim, WORD2VEC_GRID),
+            "gensim, by hand": (partial(by_gensim, by_outputs=True), WORD2VEC_GRID),
             "ALS": (by_als, als_grid),
             "popularity": (by_popularity, {}),
         }
