@@ -1,7 +1,7 @@
 """Word2VecTransformer."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from skw2v._utils import validation as check
 from skw2v._utils.fitted_state import all_or_nothing, set_fitted
 from skw2v._utils.progress import FitCallbacks, progress_bar
 from skw2v.exceptions import CollapsedEmbeddingWarning
-from skw2v.text._base import TextState, TextTransformer, warn_caller
+from skw2v.text._base import TextState, warn_caller
 from skw2v.text._corpus import EncodedCorpus, TokenTable
 from skw2v.text._documents import Token, is_ordered_collection
 from skw2v.text._tokenizer import StopWords, TokenizerFunction
@@ -41,7 +41,7 @@ from skw2v.word2vec._parameters import (
 )
 from skw2v.word2vec._plan import make_plan
 from skw2v.word2vec._prediction import context_probabilities, mean_vector, rank_items
-from skw2v.word2vec._streaming import COPIED_ON_DEMAND, Stream
+from skw2v.word2vec._stream_owner import StreamingTransformer
 from skw2v.word2vec._subsampling import expected_kept_counts, keep_probabilities, make_keep_table
 from skw2v.word2vec._subwords import SubwordEmbeddings
 from skw2v.word2vec._trainer import INITIALIZATION, NOISE_SAMPLE, Schedule, Trainer
@@ -71,7 +71,7 @@ class _History(NamedTuple):
         return _History([*self.loss_curve, loss], self.n_pairs + n_pairs, self.n_epochs + 1)
 
 
-class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
+class Word2VecTransformer(CallbackSupportMixin, StreamingTransformer):
     """Learn word vectors with word2vec, and turn documents into their pooled vectors.
 
     A document is a string or a list of tokens (strings or integers). Strings are normalised and
@@ -207,14 +207,11 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
     (2, 12)
     """
 
-    output_vectors_: NDArray[np.float32]
     loss_curve_: list[float]
     n_pairs_: int
     epochs_: int
     learning_rate_: float
     sample_: float
-    _state: FittedState  # While there is a stream, its tables are out of date.
-    _stream: Stream
     _pickle_format = 4
 
     def __init__(
@@ -444,22 +441,6 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
             candidates,
         )
 
-    if not TYPE_CHECKING:  # Type checkers would then accept any attribute.
-
-        def __getattr__(self, name):
-            if name in COPIED_ON_DEMAND and "_stream" in vars(self):
-                return vars(self).setdefault(name, self._stream.copy_out(name))
-            return object.__getattribute__(self, name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in COPIED_ON_DEMAND:  # The next partial_fit must go on from this value.
-            self._end_stream()
-        super().__setattr__(name, value)
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        return state | self._copy_stream() if state.pop("_stream", None) else state
-
     @classmethod
     def _migrate(cls, state: dict[str, Any], found: int) -> None:
         if found < 2 and "word_vectors_" in state:
@@ -480,9 +461,6 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
 
     def _first_tokens(self) -> TokenTable | None:
         return None if self.initial_vectors is None else table_of(self.initial_vectors)
-
-    def _fitted_words(self) -> WordVectors:
-        return self._stream.borrow() if "_stream" in vars(self) else super()._fitted_words()
 
     def _check_resumable(self) -> None:
         """Refuse parameters that no longer suit the earlier fit."""
@@ -511,15 +489,6 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
             set_fitted(self, self._train(run, threads, callbacks))
         callbacks.end_fit()
 
-    def _open_stream(self) -> Stream:
-        has_idf = self.pooling == "idf"
-        if "_stream" not in vars(self) or self._stream.has_idf != has_idf:
-            self._end_stream()
-            self._stream = Stream(self.word_vectors_, self.output_vectors_, self._state, has_idf)
-        elif "output_vectors_" in vars(self):
-            self._stream.take_back(self.output_vectors_)
-        return self._stream
-
     @with_callbacks
     def _train_stream(self, X: Any, y: Any, schedule: Schedule) -> None:
         """Do what `partial_fit` does, in place on the rows that the batch needs."""
@@ -538,24 +507,12 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
             trainer = stream.make_trainer(corpus, batch, params, sample, state, threads)
             loss, n_pairs = trainer.run_epoch(schedule, 0, state["n_epochs"], bar)
             stream.write(batch, *trainer.embeddings.copy_out())
-            for name in COPIED_ON_DEMAND:
-                self.__dict__.pop(name, None)
+            self._drop_copies()
             self.loss_curve_, self.n_pairs_ = [*self.loss_curve_, loss], self.n_pairs_ + n_pairs
             self.epochs_, self.learning_rate_, self.sample_ = 1, schedule.first_rate, sample
             self.common_component_, self._state = None, state | {"n_epochs": state["n_epochs"] + 1}
             callbacks.end_step(dict)
         callbacks.end_fit()
-
-    def _copy_stream(self) -> dict[str, Any]:
-        """Give the attributes that the stream stands in for."""
-        stream, found = self._stream, vars(self)
-        copies = {n: found[n] if n in found else stream.copy_out(n) for n in COPIED_ON_DEMAND}
-        return copies | {"_state": cast(dict, self._state) | stream.copy_tables()}
-
-    def _end_stream(self) -> None:
-        if "_stream" in vars(self):
-            self.__dict__.update(self._copy_stream())
-            del self._stream
 
     def _choose_vocabulary(self, corpus: EncodedCorpus) -> Vocabulary:
         if (initial := self.initial_vectors) is not None:

@@ -13,6 +13,7 @@ python_files += [
   'word2vec/_plan.py',
   'word2vec/_prediction.py',
   'word2vec/_rounds.py',
+  'word2vec/_stream_owner.py',
   'word2vec/_streaming.py',
   'word2vec/_subsampling.py',
   'word2vec/_subwords.py',
