@@ -14,8 +14,11 @@ PADDING = '\t;, "'  # What a spreadsheet puts around a row's cells.
 MAX_LINE_LENGTH = 100_000
 
 
-def read_analogies(path: FilePath, encoding: str) -> dict[str, list[Question]]:
+def read_analogies(
+    path: FilePath, encoding: str, columns: Sequence[int] | None = None
+) -> dict[str, list[Question]]:
     """Give each section's questions, of four words each. With no heading, all are in ""."""
+    _check_columns(columns, 4)
     sections: dict[str, list[Question]] = {}
     section = ""
     for number, line in _lines(path, encoding):
@@ -28,13 +31,18 @@ def read_analogies(path: FilePath, encoding: str) -> dict[str, list[Question]]:
                     "Give that line a heading, or start it with '#'."
                 )
             section = bare[1:].strip(PADDING)
-        elif len(words) == 4:
+        elif _is_only_an_index(line, columns):
+            continue
+        elif len(words := _pick(line, columns) if columns else words) == 4:
             if sections or section or not (words[0][:-1] and _names_columns(*words[:3])):
                 sections.setdefault(section, []).append(words)
         else:
+            where = f" in columns {tuple(columns)}" if columns else ""
+            is_wide = not columns and len(_cut(line, DELIMITERS, 5)[1]) > 4
+            advice = " If there are more columns, pass columns= to say which to read." * is_wide
             raise ValueError(
-                f"{path}, line {number}: expected four words, or a heading like ': capitals'; "
-                f"got {line[:80]!r}."
+                f"{path}, line {number}: expected four words{where}, or a heading like "
+                f"': capitals'; got {line[:80]!r}.{advice}"
             )
     if not sections:
         raise ValueError(f"{path} holds no analogies.")
@@ -45,14 +53,16 @@ def read_pairs(
     path: FilePath, delimiter: str | None, encoding: str, columns: Sequence[int] | None = None
 ) -> list[tuple[str, str, float]]:
     """Give each (word, word, rating). The first row may name the columns."""
-    _check_layout(delimiter, columns)
+    if delimiter is not None and not (isinstance(delimiter, str) and len(delimiter) == 1):
+        raise ValueError(f"delimiter must be one character or None; got {short_repr(delimiter)}.")
+    _check_columns(columns, 3)
     needed = 3 if columns is None else max(columns) + 1
     pairs = []
     for number, line in _lines(path, encoding):
         line = line if columns else line.lstrip("\t ")  # An index column's heading may be empty.
-        # The first delimiter that gives enough fields wins, or else the one that gives the most.
-        cuts = {choice: _fields(line, choice) for choice in delimiter or DELIMITERS}
-        used, fields = max(cuts.items(), key=lambda cut: min(len(cut[1]), needed))
+        if _is_only_an_index(line.rstrip(delimiter), columns):
+            continue
+        used, fields = _cut(line, delimiter or DELIMITERS, needed)
         if len(fields) < needed or (columns is None and len(fields) > 3):
             cause = f"it has {len(fields)} field(s)"
             if len(fields) > needed:
@@ -76,14 +86,13 @@ def read_pairs(
     return pairs
 
 
-def _check_layout(delimiter: str | None, columns: Sequence[int] | None) -> None:
-    if delimiter is not None and not (isinstance(delimiter, str) and len(delimiter) == 1):
-        raise ValueError(f"delimiter must be one character or None; got {short_repr(delimiter)}.")
+def _check_columns(columns: Sequence[int] | None, count: int) -> None:
     if columns is None:
         return
-    if not (isinstance(columns, tuple | list) and len(columns) == len(set(columns)) == 3):
+    if not (isinstance(columns, tuple | list) and len(columns) == len(set(columns)) == count):
         raise ValueError(
-            f"columns must be three distinct integers, or None; got {short_repr(columns)}."
+            f"columns must be {'three' if count == 3 else 'four'} distinct integers, or None; "
+            f"got {short_repr(columns)}."
         )
     for column in columns:
         check_integer("Each of columns", column, 0)
@@ -107,6 +116,23 @@ def _lines(path: FilePath, encoding: str) -> Iterator[tuple[int, str]]:
                     yield number, line
         except UnicodeError as error:
             raise ValueError(f"{path} is not {encoding} text ({error}); pass encoding=.") from None
+
+
+def _is_only_an_index(line: str, columns: Sequence[int] | None) -> bool:
+    """Tell an empty row of a data frame, which is saved with its number: "353,,,"."""
+    return bool(columns and 0 not in columns and line.rstrip(PADDING).lstrip('"').isdecimal())
+
+
+def _cut(line: str, delimiters: Sequence[str], needed: int) -> tuple[str, list[str]]:
+    """Split at the first delimiter that gives enough fields, or else at the one that gives most."""
+    cuts = {choice: _fields(line, choice) for choice in delimiters}
+    return max(cuts.items(), key=lambda cut: min(len(cut[1]), needed))
+
+
+def _pick(line: str, columns: Sequence[int]) -> Question:
+    """Give the chosen fields, without those that are empty or absent."""
+    fields = _cut(line, DELIMITERS, max(columns) + 1)[1]
+    return tuple(fields[column] for column in columns if column < len(fields) and fields[column])
 
 
 def _words(line: str) -> Question:

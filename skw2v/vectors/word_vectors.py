@@ -254,6 +254,7 @@ class WordVectors(VersionedPickleMixin, SimilarityQueries):
         restrict_vocab: int | None = 300_000,
         case_insensitive: bool = True,
         *,
+        columns: Sequence[int] | None = None,
         encoding: str = "utf-8-sig",
         n_jobs: int | None = None,
     ) -> AnalogyResult:
@@ -270,6 +271,8 @@ class WordVectors(VersionedPickleMixin, SimilarityQueries):
             Use only the first so many words in answers and, without subwords, in questions.
         case_insensitive : bool, default=True
             Let a word stand for the first in the vocabulary that differs from it only in case.
+        columns : four ints, optional
+            For a file with more columns or another order, those of a, b, c and d, counted from 0.
         encoding : str, default="utf-8-sig"
         n_jobs : int, optional
             The number of threads; by default, this process's share of the cores.
@@ -292,7 +295,7 @@ class WordVectors(VersionedPickleMixin, SimilarityQueries):
         ...     wv.evaluate_analogies(path)
         AnalogyResult(score=1.0000, coverage=0.5000)
         """
-        sections = read_analogies(path, encoding)
+        sections = read_analogies(path, encoding, columns)
         return score_analogies(self, sections, restrict_vocab, case_insensitive, n_jobs)
 
     def evaluate_pairs(

@@ -144,6 +144,7 @@ def plain_word2vec(data, binary, no_header, limit, encoding, unicode_errors):
         n_words, vector_size, rest = None, len(re.findall(rb"[^ \t\r]+", first)) - 1, data
     else:
         n_words, vector_size = map(int, first.split())
+        n_words += not binary  # Text may have a row that its header does not count.
     rows = plain_binary_rows(rest, vector_size) if binary else plain_text_rows(rest, vector_size)
     found = {}
     for word, row in itertools.islice(rows, min({n_words, limit, sys.maxsize} - {None})):

@@ -3,6 +3,7 @@ import io
 
 import pytest
 
+from skw2v import WordVectors
 from skw2v._utils.compression import open_file
 from skw2v.vectors._evaluation_files import read_analogies, read_pairs
 
@@ -164,3 +165,31 @@ def test_bad_analogies_are_refused(write, text, cause):
 def test_bad_pairs_are_refused(write, text, cause):
     with pytest.raises(ValueError, match=cause):
         read_pairs(write(text), None, "utf-8")
+
+
+@pytest.mark.parametrize("sign", ",;\t")
+@pytest.mark.parametrize("empty", ["2,,,", '"2",,,', ",,,"])
+def test_an_empty_row_is_skipped_with_its_index(write, sign, empty):
+    text = f",word1,word2,similarity\n0,love,sex,6.77\n1,café,nan,10\n{empty}\n".replace(",", sign)
+    assert read_pairs(write(text), None, "utf-8", (1, 2, 3)) == PAIRS
+    with pytest.raises(ValueError, match="line 5"):
+        read_pairs(write(text + "3,cat,,\n".replace(",", sign)), None, "utf-8", (1, 2, 3))
+
+
+@pytest.mark.parametrize("sign", ",;\t")
+def test_an_analogys_columns_can_be_chosen(write, sign):
+    text = ",type,word1,word2,word3,target\n0,family ties,man,woman,king,queen\n1,,,,,\n"
+    path = write(text.replace(",", sign))
+    wv = WordVectors(["man", "woman", "king", "queen"], [[1, 0], [0, 1], [2, 1], [1, 2]])
+    assert wv.evaluate_analogies(path, columns=(2, 3, 4, 5)).correct == SECTIONS["family ties"]
+    with pytest.raises(ValueError, match=r"line 1.*pass columns="):
+        wv.evaluate_analogies(path)
+    with pytest.raises(ValueError, match=r"line 1: expected four words in columns \(3, 4, 5, 6\)"):
+        wv.evaluate_analogies(path, columns=(3, 4, 5, 6))
+    with pytest.raises(ValueError, match="four distinct integers"):
+        wv.evaluate_analogies(path, columns=(2, 3, 4))
+
+
+def test_chosen_columns_keep_the_sections(write):
+    path = write(": family ties\nqueen  1 man woman king\n")
+    assert read_analogies(path, "utf-8", [2, 3, 4, 0]) == {"family ties": SECTIONS["family ties"]}

@@ -112,9 +112,10 @@ def test_a_model_cut_anywhere_is_refused(tmp_path, mmap):
 
 
 @pytest.mark.parametrize("is_new", [True, False])
-def test_the_readers_name_each_other(tmp_path, is_new):
+@pytest.mark.parametrize("options", [{"binary": True}, {}, {"no_header": True}], ids=str)
+def test_the_readers_name_each_other(tmp_path, is_new, options):
     with pytest.raises(ValueError, match="load_fasttext_format"):
-        WordVectors.load_word2vec_format(write(tmp_path / "m.bin", is_new=is_new), binary=True)
+        WordVectors.load_word2vec_format(write(tmp_path / "m.bin", is_new=is_new), **options)
     WordVectors(WORDS, ROWS[:6]).save_word2vec_format(tmp_path / "m.bin", binary=True)
     with pytest.raises(ValueError, match="load_word2vec_format"):
         load(tmp_path / "m.bin")

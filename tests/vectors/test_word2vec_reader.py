@@ -208,7 +208,7 @@ def test_a_file_of_no_words(load):
             "line 2.*The first line sets the vector size",
         ),
         ("Our vectors\n\n" + ROWS, {"no_header": True}, "line 1: 'vectors', after 'Our'"),
-        (TEXT + "Total 1 2\n", {}, "line 5: the file goes on"),
+        (TEXT + "Source: our lab\n", {}, "line 5: the file goes on"),
         (TEXT.replace(" ", ";"), {}, "expected a header.*'3;2'"),
         (ROWS.encode("utf-16"), {"no_header": True}, "line 1.*UTF-16, pass encoding="),
         (ROWS.encode("utf-16-be"), {"no_header": True}, "line 1.*UTF-16, pass encoding="),
@@ -216,7 +216,7 @@ def test_a_file_of_no_words(load):
         (TEXT.replace(" 3\n", " nan\n"), {}, "line 3: 'nan', after 'café', is not a finite"),
         (TEXT.replace(" 3\n", " 1e39\n"), {}, "line 3.*'café'.*too large"),
         (binary(matrix=[[0, 0], [0, np.inf], [0, 0]]), {"binary": True}, "byte 17.*'café'.*NaN"),
-        ("2 2\n" + ROWS, {}, "line 4: the file goes on after the 2 words"),
+        ("1 2\n" + ROWS, {}, "line 4: the file goes on after the 1 words"),
         (binary(header=b"2 2\n"), {"binary": True}, "byte 32: the file goes on"),
         ("3 0\n" + ROWS, {}, "vector size must be"),
         ("-3 2\n" + ROWS, {}, "expected a header"),
@@ -316,13 +316,25 @@ def test_we_read_what_gensim_writes(gensim, tmp_path, is_binary, name):
     assert_holds(ours, theirs.index_to_key, matrix)
 
 
-def test_gensims_file_with_more_rows_than_its_header_is_refused(gensim, tmp_path):
+@pytest.mark.parametrize("gap", ["", "\r\n \n"])
+@pytest.mark.parametrize("end", ["", "\n\n"])
+def test_one_row_more_than_the_header_counts_is_kept(load, gap, end):
+    content = "2 2\n" + ROWS.strip().replace("слово", gap + "<unk>") + end
+    line = 4 + gap.count("\n")
+    with pytest.warns(UserWarning, match=f"one row more.*'<unk>' at line {line}.*limit=2"):
+        assert_holds(load(content), (*WORDS[:2], "<unk>"))
+    with warnings.catch_warnings(action="error"):
+        assert_holds(load(content, limit=2), WORDS[:2], MATRIX[:2])
+
+
+def test_gensims_file_with_more_rows_than_its_header_loses_no_word(gensim, tmp_path):
     """It writes the keys 0, 1, ... twice, and its own reader would here lose the last word."""
     theirs = gensim.KeyedVectors(2)
     theirs.add_vectors([0, "a"], np.eye(2))
     theirs.save_word2vec_format(str(tmp_path / "vectors"))
-    with pytest.raises(ValueError, match="line 4: the file goes on after the 2 words"):
-        WordVectors.load_word2vec_format(tmp_path / "vectors")
+    with pytest.warns(UserWarning, match="one row more|already listed"):
+        ours = WordVectors.load_word2vec_format(tmp_path / "vectors")
+    assert_holds(ours, ("0", "a"), theirs.vectors)
 
 
 @pytest.mark.parametrize(

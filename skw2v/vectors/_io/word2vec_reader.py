@@ -66,6 +66,12 @@ def read_word2vec(
         reader = (_BinaryReader if binary else _TextReader)(path, source, encoding, unicode_errors)
         reader.read(no_header, limit)
 
+    if reader.uncounted:
+        warnings.warn(
+            f"{path} has one row more than its header counts, {reader.uncounted}. It is kept, "
+            f"since GloVe adds '<unk>' so. To leave it out, pass limit={reader.n_rows - 1}.",
+            stacklevel=3,
+        )
     if reader.n_repeats:
         warnings.warn(
             f"{path} has {reader.n_repeats:,} row(s) for words already listed, the first being "
@@ -96,6 +102,7 @@ class _Reader:
         self.at_end = False
         self.vector_size = self.n_rows = self.n_repeats = 0
         self.first_repeat = ""
+        self.uncounted = ""  # Names a last row that the header leaves out.
         self.header = b""  # The first line, if it has the form of a header.
         self.no_header = False
         self.words = WordIndex()  # Filled through dict's own methods, to spare a copy.
@@ -115,7 +122,8 @@ class _Reader:
                 "promises. It is truncated, or the header is wrong."
             )
         if self.n_rows != limit:
-            self.refuse_more_rows()
+            self.read_uncounted_row()
+            self.refuse_more_rows(wanted)
 
     def error(self, cause: str, position: int | None = None) -> ValueError:
         return ValueError(f"{self.path}, {self.unit} {position or self.position}: {cause}")
@@ -152,15 +160,19 @@ class _Reader:
         """Drop a byte order mark and blank lines, and give the next line without using it up."""
         if self.peek(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8:
             self.drop(len(codecs.BOM_UTF8))
+        self.find_line()
+        if not self.pending.strip():
+            raise ValueError(f"{self.path} is empty.")
+        return self.pending[: self.pending.find(b"\n") + 1 or None]
+
+    def find_line(self) -> None:
+        """Drop blank lines, and read on until the next line is whole."""
         while True:
             content = len(self.pending) - len(self.pending.lstrip())
             self.drop(self.pending.rfind(b"\n", 0, content) + 1)
             if b"\n" in self.pending or self.at_end:
-                break
+                return
             self.fill()
-        if not self.pending.strip():
-            raise ValueError(f"{self.path} is empty.")
-        return self.pending[: self.pending.find(b"\n") + 1 or None]
 
     def drop(self, n_bytes: int) -> None:
         self.position += self.pending.count(b"\n", 0, n_bytes) if self.unit == "line" else n_bytes
@@ -199,18 +211,23 @@ class _Reader:
 
     def read_rows(self, wanted: int) -> None:
         while self.n_rows < wanted:
-            room = np.empty(len(self.pending) // 2, np.float32)  # A number takes two bytes or more.
-            words, positions, used, self.position = self.parse(
-                self.pending, self.vector_size, wanted - self.n_rows, room, self.position
-            )
-            self.pending = self.pending[used:]
-            rows = room[: len(words) * self.vector_size].reshape(-1, self.vector_size)
-            self.keep(words, positions, rows)
+            self.parse_pending(wanted - self.n_rows)
             if self.n_rows < wanted:
                 self.refuse_bad_row()
                 if self.at_end:
                     return
                 self.fill()
+
+    def parse_pending(self, n_rows: int) -> list[bytes]:
+        """Keep up to `n_rows` of the rows that have been read whole, and give their words."""
+        room = np.empty(len(self.pending) // 2, np.float32)  # A number takes two bytes or more.
+        words, positions, used, self.position = self.parse(
+            self.pending, self.vector_size, n_rows, room, self.position
+        )
+        self.pending = self.pending[used:]
+        rows = room[: len(words) * self.vector_size].reshape(-1, self.vector_size)
+        self.keep(words, positions, rows)
+        return words
 
     def keep(self, raw_words: list[bytes], positions: list[int], rows: NDArray) -> None:
         is_new: list[bool] = []
@@ -245,13 +262,16 @@ class _Reader:
     def refuse_bad_row(self) -> None:
         """Raise if the parser stopped for any reason but the end of the chunk."""
 
-    def refuse_more_rows(self) -> None:
+    def read_uncounted_row(self) -> None:
+        """Keep one sound row after those that the header counts, if the format may have one."""
+
+    def refuse_more_rows(self, promised: int) -> None:
         # Reading to the end also has the decompressor check its checksum.
         while True:
             self.drop(len(self.pending) - len(self.pending.lstrip()))
             if self.pending:
                 raise self.error(
-                    f"the file goes on after the {self.n_rows:,} words of vector size "
+                    f"the file goes on after the {promised:,} words of vector size "
                     f"{self.vector_size} that its header promises. Correct the header, or pass "
                     "limit= to stop there."
                 )
@@ -262,6 +282,12 @@ class _Reader:
 
 class _TextReader(_Reader):
     unit, ending, number_bytes, parse = "line", b"\n", 2, staticmethod(parse_text)
+
+    def read_uncounted_row(self) -> None:
+        self.find_line()
+        line = self.position
+        if words := self.parse_pending(1):
+            self.uncounted = f"{_show(words[0])} at line {line}"
 
     def refuse_bad_row(self) -> None:
         line, whole, _ = self.pending.partition(b"\n")
