@@ -1,7 +1,7 @@
 """The classes of a map's points, and their colours."""
 
 import colorsys
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,12 +29,12 @@ class Classes(NamedTuple):
     codes: NDArray[np.intp]  # Each point's place in `names`.
 
 
-def number_classes(classes: NDArray) -> Classes:
-    """Sort the distinct classes and give each a colour. Missing ones come last, in grey."""
+def number_classes(classes: NDArray, order: list[Any] | None = None) -> Classes:
+    """Sort the classes, or put them in `order`, and colour each. Missing ones are last, in grey."""
     items = [None if is_missing(item) else item for item in classes.tolist()]
     distinct = {item for item in items if item is not None}
     try:
-        ordered = sorted(distinct)
+        ordered = sorted(distinct) if order is None else [c for c in order if c in distinct]
     except TypeError:
         ordered = sorted(distinct, key=repr)
     names, colors = [str(item) for item in ordered], _palette(len(ordered))

@@ -42,7 +42,7 @@ def make_page(display: Any, title: str) -> Page:
         "missingColor": MISSING_COLOR,
     }
     if display.classes is not None:
-        names, colors, codes = number_classes(display.classes)
+        names, colors, codes = number_classes(display.classes, display._class_order)
         data["classes"] = {
             "names": names,
             "colors": colors,

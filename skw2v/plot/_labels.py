@@ -11,7 +11,18 @@ from matplotlib.transforms import IdentityTransform
 from mpl_toolkits.mplot3d.proj3d import proj_transform
 from numpy.typing import NDArray
 
-from skw2v.plot._placement import place_labels
+from skw2v.plot._placement import NO_BOXES, place_labels
+
+#: Choosing the fonts gave one warning for all such characters.
+MISSING_GLYPHS = "Glyph .* missing|Matplotlib currently does not"
+
+
+def to_pixels(ax: Any, points: NDArray) -> tuple[NDArray, NDArray[np.bool_]]:
+    """Give where the points are drawn, and which of them are in view."""
+    if points.shape[1] == 3:
+        points = np.column_stack(proj_transform(*points.T, ax.get_proj())[:2])
+    pixels, bounds = ax.transData.transform(points), ax.bbox.get_points()
+    return pixels, ((pixels >= bounds[0]) & (pixels <= bounds[1])).all(axis=1)
 
 
 class Labels(Artist):
@@ -23,9 +34,12 @@ class Labels(Artist):
     ----------
     texts : list of Text
         The labels of the last drawing.
+    avoided : ClusterNames or None
+        An artist that is drawn earlier, whose `boxes` the labels stay off.
     """
 
     zorder = 3
+    avoided: Any = None
 
     def __init__(
         self, points: NDArray, words: list[str], colors: NDArray, limit: int, style: dict[str, Any]
@@ -40,16 +54,11 @@ class Labels(Artist):
         if not self.get_visible():
             return
         ax: Any = self.axes
-        flat = self._points
-        if flat.shape[1] == 3:
-            flat = np.column_stack(proj_transform(*flat.T, ax.get_proj())[:2])
-        pixels, bounds = ax.transData.transform(flat), ax.bbox.get_points()
-        rows = np.flatnonzero(((pixels >= bounds[0]) & (pixels <= bounds[1])).all(axis=1))
-        rows = rows[: self._limit]
+        pixels, in_view = to_pixels(ax, self._points)
+        rows = np.flatnonzero(in_view)[: self._limit]
         with warnings.catch_warnings():
-            # Choosing the fonts gave one warning for all such characters.
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-            self._draw_rows(renderer, rows, pixels[rows], bounds)
+            warnings.filterwarnings("ignore", MISSING_GLYPHS)
+            self._draw_rows(renderer, rows, pixels[rows], ax.bbox.get_points())
         self.stale = False
 
     def _draw_rows(self, renderer: Any, rows: NDArray, points: NDArray, bounds: NDArray) -> None:
@@ -57,7 +66,8 @@ class Labels(Artist):
         line_height = renderer.points_to_pixels(self._style["fontsize"])
         sizes = np.reshape([text.get_window_extent(renderer).size for text in texts], (-1, 2))
         sizes = sizes + line_height * np.array([0.3, 0.02])
-        centres = place_labels(points, sizes, bounds, line_height)
+        taken = NO_BOXES if self.avoided is None else self.avoided.boxes
+        centres = place_labels(points, sizes, bounds, line_height, taken)
 
         edges = np.clip(points, centres - sizes / 2, centres + sizes / 2)
         is_far = np.hypot(*(edges - points).T) > line_height / 2

@@ -9,10 +9,12 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 
+from skw2v.plot._cluster_names import ClusterNames
 from skw2v.plot._colors import LUMINANCE, MISSING_COLOR, PALETTE, Classes
 from skw2v.plot._fonts import families_for
 from skw2v.plot._labels import Labels
 from skw2v.plot._placement import shorten
+from skw2v.plot.clusters import ClusterLevel
 
 LEGEND_ROWS = 20
 MAX_FAINTNESS = 0.4
@@ -115,3 +117,14 @@ def draw_labels(
         faintness = np.abs((colors - ink) @ LUMINANCE)[:, None]
         ink += (colors - ink) * MAX_FAINTNESS / np.maximum(faintness, MAX_FAINTNESS)
     return ax.add_artist(Labels(points[rows], words, ink, limit, style))
+
+
+def draw_cluster_names(
+    ax: Any, points: NDArray, levels: list[ClusterLevel], label_size: float
+) -> ClusterNames:
+    """Name the clusters, larger than the labels and on a halo that clears the points."""
+    style = {
+        "fontfamily": families_for(str(name) for level in levels for name in level.names),
+        "path_effects": [withStroke(linewidth=label_size / 2.5, foreground=ax.get_facecolor())],
+    }
+    return ax.add_artist(ClusterNames(points, levels, label_size, style))

@@ -1,20 +1,26 @@
 """A scatter plot of a map, with matplotlib or as a web page."""
 
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import check_array
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from skw2v._utils.atomic_write import atomic_write
 from skw2v._utils.compression import FilePath
 from skw2v._utils.optional import import_optional
 from skw2v._utils.pipelines import chain, transform_through
-from skw2v._utils.validation import check_flag, check_integer, check_number, is_missing, short_repr
+from skw2v._utils.validation import check_flag, check_integer, check_number, short_repr
 from skw2v.metrics import neighbor_preservation
+from skw2v.plot import _columns
 from skw2v.plot._colors import MAX_LEGEND_CLASSES, number_classes
 from skw2v.plot._html import make_page
+from skw2v.plot.clusters import ClusterLevel, name_clusters
+
+Clusters = Sequence[ClusterLevel] | Literal["auto"] | None
+#: So few labels can all be read, and say more than names made of some of them would.
+FEW_LABELS = 400
 
 
 class EmbeddingDisplay:
@@ -25,7 +31,8 @@ class EmbeddingDisplay:
     embedding : array-like of shape (n_points, 2) or (n_points, 3)
         The map.
     classes : array-like of shape (n_points,), default=None
-        Gives each class a colour. None and NaN are grey.
+        Gives each class a colour. None and NaN are grey. The legend is sorted, or for a pandas
+        Categorical in the order of its categories.
     values : array-like of shape (n_points,), default=None
         Numbers to show on a colour scale, in place of `classes`. NaN is grey.
     labels : array-like of shape (n_points,), default=None
@@ -33,6 +40,13 @@ class EmbeddingDisplay:
         or None leaves a point bare.
     legend_title : str, default=None
         Says what the colours show.
+    texts : iterable of n_points documents, default=None
+        Each point's whole text, which a page shows and searches, and which names the clusters.
+    columns : data frame or dict of array-like of shape (n_points,), default=None
+        More about each point, which a page shows when it is selected, and saves with it.
+    clusters : "auto", list of ClusterLevel or None, default="auto"
+        The clusters to name. "auto" calls `name_clusters` with the texts, or else the classes, or
+        else more than 400 labels. Call it yourself to choose its settings or to change names.
 
     Attributes
     ----------
@@ -44,6 +58,8 @@ class EmbeddingDisplay:
     colorbar_ : matplotlib Colorbar or None
     labels_ : matplotlib Artist or None
         Its `texts` are the labels that had room when the figure was last drawn.
+    cluster_names_ : matplotlib Artist or None
+        Its `texts` are the names that had room when the figure was last drawn.
 
     Examples
     --------
@@ -57,6 +73,12 @@ class EmbeddingDisplay:
     ['setosa', 'versicolor', 'virginica']
     """
 
+    # A display that was pickled before these existed has none of its own.
+    texts: list[str] | None = None
+    columns: dict[str, list[str]] | None = None
+    clusters: Clusters = "auto"
+    _class_order: list[Any] | None = None
+
     def __init__(
         self,
         embedding: ArrayLike,
@@ -65,20 +87,22 @@ class EmbeddingDisplay:
         values: ArrayLike | None = None,
         labels: ArrayLike | None = None,
         legend_title: str | None = None,
+        texts: Any = None,
+        columns: Any = None,
+        clusters: Clusters = "auto",
     ) -> None:
-        self.embedding = check_array(embedding, dtype=np.float64, input_name="embedding")
-        n_points, n_dimensions = self.embedding.shape
-        if n_dimensions not in (2, 3):
-            raise ValueError(
-                f"A map must have 2 or 3 columns to be drawn; got {n_dimensions}. "
-                "Reduce it first, as with SNE(n_components=2)."
-            )
+        self.embedding = _columns.checked_map(embedding)
+        n_points = len(self.embedding)
         if classes is not None and values is not None:
             raise ValueError("Points have one colour: give classes or values, not both.")
-        self.classes = None if classes is None else _column("classes", classes, n_points)
-        self.values = None if values is None else _numbers(_column("values", values, n_points))
-        self.labels = None if labels is None else _texts(_column("labels", labels, n_points))
+        self.classes = None if classes is None else _columns.column("classes", classes, n_points)
+        self._class_order = _columns.category_order(classes)
+        self.values = None if values is None else _columns.number_column("values", values, n_points)
+        self.labels = None if labels is None else _columns.text_column("labels", labels, n_points)
         self.legend_title = legend_title
+        self.texts = None if texts is None else _columns.document_column("texts", texts, n_points)
+        self.columns = None if columns is None else _columns.text_table(columns, n_points)
+        self.clusters = _checked_clusters(clusters, self.embedding.shape)
 
     @classmethod
     def from_estimator(
@@ -90,6 +114,9 @@ class EmbeddingDisplay:
         values: ArrayLike | None = None,
         labels: ArrayLike | None = None,
         legend_title: str | None = None,
+        texts: Any = None,
+        columns: Any = None,
+        clusters: Clusters = "auto",
         n_neighbors: int = 40,
         ax: Any = None,
         **kwargs: Any,
@@ -101,7 +128,7 @@ class EmbeddingDisplay:
         estimator : fitted SNE or other transformer, or a Pipeline or search that ends in one
         X : array-like or documents, default=None
             The rows to show, which go through `transform`. None shows the fitted `embedding_`.
-        classes, labels, legend_title
+        classes, labels, legend_title, texts, columns, clusters
             As in the constructor.
         values : array-like of shape (n_points,) or "preservation", default=None
             "preservation" shows where the map is faithful: each point's share of its nearest
@@ -140,7 +167,14 @@ class EmbeddingDisplay:
             legend_title = legend_title or f"share of {n_neighbors} nearest neighbours kept"
             kwargs = kwargs if "norm" in kwargs else {"vmin": 0, "vmax": 1, **kwargs}
         display = cls(
-            embedding, classes=classes, values=values, labels=labels, legend_title=legend_title
+            embedding,
+            classes=classes,
+            values=values,
+            labels=labels,
+            legend_title=legend_title,
+            texts=texts,
+            columns=columns,
+            clusters=clusters,
         )
         return display.plot(ax, **kwargs)
 
@@ -151,6 +185,7 @@ class EmbeddingDisplay:
         max_labels: int = 100,
         font_size: float = 8,
         legend: bool = True,
+        cluster_names: bool | None = None,
         **kwargs: Any,
     ) -> Self:
         """Draw the map with matplotlib.
@@ -166,6 +201,9 @@ class EmbeddingDisplay:
             The labels' size, in points.
         legend : bool, default=True
             Show the colour scale, or the classes if there are at most 40.
+        cluster_names : bool, default=None
+            Write the clusters' names, of a finer level as the view narrows. None writes them if
+            `texts` or `clusters` were given.
         **kwargs
             Passed to matplotlib's `scatter`, such as `s`, `alpha` or `cmap`.
 
@@ -179,6 +217,9 @@ class EmbeddingDisplay:
         check_integer("max_labels", max_labels, 0)
         check_number("font_size", font_size, 0, open_low=True)
         check_flag("legend", legend)
+        if cluster_names is None:
+            cluster_names = self.texts is not None or not isinstance(self.clusters, str)
+        check_flag("cluster_names", cluster_names)
         points, title = self.embedding, self.legend_title
         is_3d = points.shape[1] == 3
         if ax is None:
@@ -191,28 +232,30 @@ class EmbeddingDisplay:
                 f"A map with {points.shape[1]} columns needs axes made "
                 f"{'with' if is_3d else 'without'} projection='3d'."
             )
-        classes = None if self.classes is None else number_classes(self.classes)
+        classes = None if self.classes is None else number_classes(self.classes, self._class_order)
         self.ax_, self.figure_ = ax, ax.figure
         self.scatter_ = _scatter.draw_points(ax, points, classes, self.values, kwargs)
-        self.legend_ = self.colorbar_ = self.labels_ = None
+        self.legend_ = self.colorbar_ = self.labels_ = self.cluster_names_ = None
         if legend and classes is not None and len(classes.names) <= MAX_LEGEND_CLASSES:
             self.legend_ = _scatter.draw_legend(
                 ax, classes, title, loc="center left", bbox_to_anchor=(1, 0.5)
             )
         if legend and self.values is not None:
             self.colorbar_ = _scatter.draw_colorbar(self.scatter_, ax, title)
+        if cluster_names and (levels := self._cluster_levels()):
+            self.cluster_names_ = _scatter.draw_cluster_names(ax, points, levels, font_size)
         if self.labels is not None:
             self.labels_ = _scatter.draw_labels(
                 ax, points, self.labels, classes, max_labels, font_size
             )
+            self.labels_.avoided = self.cluster_names_
         return self
 
     def to_html(self, path: FilePath | None = None, *, title: str = "Map") -> str:
-        """Make one web page that works offline, with pan, zoom, hover, a search and a legend.
+        """Make one web page that works offline, on which to read, search and select the points.
 
-        It holds plotly.js, so it weighs about 5 MB. A 2-D map writes its labels as room allows;
-        a 3-D map shows them on hover and in a search. A 3-D map, or one of more than 2,000 points,
-        needs a browser with WebGL.
+        It holds plotly.js, so it weighs about 5 MB. It names the clusters and writes the labels as
+        room allows. A 3-D map, or one of more than 2,000 points, needs a browser with WebGL.
 
         Parameters
         ----------
@@ -238,21 +281,34 @@ class EmbeddingDisplay:
                 file.write(page.encode())
         return page
 
-
-def _column(name: str, given: Any, n_points: int) -> NDArray[np.object_]:
-    column = np.asarray(given, dtype=object)
-    if column.shape not in [(n_points,), (n_points, 1)]:
-        got = short_repr(given) if isinstance(given, str) else f"shape {column.shape}"
-        raise ValueError(f"{name} must have one entry for each of {n_points:,} points; got {got}.")
-    return column.ravel()
-
-
-def _numbers(column: NDArray[np.object_]) -> NDArray[np.float64]:
-    try:
-        return np.array([np.nan if is_missing(item) else item for item in column], np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"values must be numbers ({error}). Pass names as classes.") from None
+    def _cluster_levels(self) -> list[ClusterLevel]:
+        if not isinstance(self.clusters, str):
+            return list(self.clusters or [])
+        if self.texts is None and self.classes is None and self.labels is None:
+            return []
+        if self.texts is None and self.classes is None and len(self.embedding) <= FEW_LABELS:
+            return []
+        return name_clusters(
+            self.embedding, texts=self.texts, classes=self.classes, labels=self.labels
+        )
 
 
-def _texts(column: NDArray[np.object_]) -> list[str]:
-    return ["" if is_missing(item) else str(item) for item in column]
+def _checked_clusters(clusters: Any, shape: tuple[int, ...]) -> Clusters:
+    if clusters is None:
+        return None
+    if isinstance(clusters, str) and clusters == "auto":
+        return "auto"
+    levels = [clusters] if isinstance(clusters, ClusterLevel) else clusters
+    if not isinstance(levels, list | tuple) or not all(isinstance(x, ClusterLevel) for x in levels):
+        raise ValueError(
+            "clusters must be 'auto', None or the result of name_clusters; got "
+            f"{short_repr(clusters)}. To show each point's own cluster, pass it as classes."
+        )
+    for names, assignments, centers in levels:
+        if np.shape(assignments) != shape[:1] or np.shape(centers) != (len(names), shape[1]):
+            raise ValueError(
+                f"clusters must be of this map, of shape {shape}, with a centre for each name; got "
+                f"{len(assignments):,} points, {len(names)} names and centers of shape "
+                f"{np.shape(centers)}."
+            )
+    return levels

@@ -161,7 +161,7 @@ class MethodComparisonDisplay:
         if display.values is not None:
             _scatter.draw_colorbar(display.scatter_, list(self.ax_), self.legend_title)
         elif display.classes is not None:
-            classes = number_classes(display.classes)
+            classes = number_classes(display.classes, display._class_order)
             if len(classes.names) <= MAX_LEGEND_CLASSES:
                 _scatter.draw_legend(
                     self.figure_, classes, self.legend_title, loc="outside right center"

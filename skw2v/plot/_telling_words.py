@@ -1,0 +1,121 @@
+"""The words that tell a group of texts from the others. page/words.js does the same in a page."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from skw2v.text._tokenizer import StopWords, Tokenizer, TokenizerFunction, checked_words
+
+#: scikit-learn's list, without its words that can be a subject. It lacks the forms of "do", and
+#: what is left of contractions that have lost their apostrophes.
+STOP_WORDS = ENGLISH_STOP_WORDS - {"bill", "call", "fire", "interest", "mill", "system"} | {
+    *("did", "does", "doing", "didn", "doesn", "don", "dont", "im", "isn", "ll", "ve")
+}
+#: Addresses, tags and entities of the web, which say where a text is from and not what it is about.
+MARKUP = r"https?://\S+|(?:<|&lt;)/?[a-zA-Z][^<>]{0,300}?(?:>|&gt;)|&#?[a-zA-Z0-9]+;"
+MAX_TEXTS = 40_000
+MAX_CHARACTERS = 5_000
+#: A telling word is in at least this many times as large a share of the group as of the others.
+MIN_RATIO = 2
+#: A word is written with its neighbour if this share of its uses in the group have that neighbour.
+PHRASE_SHARE = 0.6
+PHRASE_SAMPLE = 60
+N_CANDIDATES = 20
+
+
+class TellingWords:
+    """Ranks a group's words by p log(p / q), for a word in shares p of it and q of the others."""
+
+    def __init__(
+        self, texts: Sequence[str], stop_words: StopWords, tokenizer: TokenizerFunction | None
+    ) -> None:
+        splitter = Tokenizer(function=tokenizer)
+        stops = stop_list(stop_words)
+        with_text = np.flatnonzero([bool(text) for text in texts])
+        self._rows = np.sort(np.random.default_rng(0).permutation(with_text)[:MAX_TEXTS])
+        markup = re.compile(MARKUP)
+        self._tokens = [
+            splitter.tokens(markup.sub(" ", texts[row][:MAX_CHARACTERS])) for row in self._rows
+        ]
+        counts = Counter(chain.from_iterable(map(set, self._tokens)))
+        self._words = sorted(
+            word for word in counts if isinstance(word, str) and can_tell(word, stops)
+        )
+        self._ids: dict[str | int, int] = {word: index for index, word in enumerate(self._words)}
+        ids = [{self._ids.get(word, -1) for word in tokens} - {-1} for tokens in self._tokens]
+        indices = np.fromiter(chain.from_iterable(ids), np.int64)
+        self._presence = sparse.csr_array(
+            (np.ones(len(indices), np.int32), indices, np.cumsum([0, *map(len, ids)])),
+            shape=(len(ids), len(self._words)),
+        )
+        self._totals = np.bincount(indices, minlength=len(self._words))
+
+    def names(self, clusters: NDArray[np.intp], n_words: int) -> list[str]:
+        """Name each cluster. One in which no word stands out gets the empty string."""
+        own, names = clusters[self._rows], []
+        for cluster in range(clusters.max() + 1):
+            members = np.flatnonzero(own == cluster)
+            presence = self._presence[members]
+            terms: list[list[str]] = []
+            for index in self._ranked(presence):
+                used = list(chain.from_iterable(terms))
+                if len(terms) < n_words and not _repeats(self._words[index], used):
+                    holders = members[presence[:, [index]].nonzero()[0]]
+                    terms.append(self._phrase(self._words[index], holders, used))
+            names.append(", ".join(map(" ".join, terms)))
+        return names
+
+    def _ranked(self, presence: sparse.csr_array) -> NDArray[np.intp]:
+        size = presence.shape[0]
+        ids, counts = np.unique(presence.indices, return_counts=True)
+        inside = counts / max(size, 1)
+        outside = (self._totals[ids] - counts + 0.5) / (len(self._rows) - size + 1)
+        telling = (counts >= 2) & (inside >= MIN_RATIO * outside)
+        scores = (inside * np.log(inside / outside))[telling]
+        return ids[telling][np.argsort(-scores, kind="stable")[:N_CANDIDATES]]
+
+    def _phrase(self, word: str, holders: NDArray[np.intp], used: list[str]) -> list[str]:
+        """Give the word with the neighbour that it mostly has, as "sox" has "red"."""
+        sample = [self._tokens[row] for row in holders[:: -(-len(holders) // PHRASE_SAMPLE)]]
+        pairs = Counter(
+            pair
+            for tokens in sample
+            for pair in dict.fromkeys(pairwise(tokens))
+            if word in pair and pair[0] != pair[1] and all(each in self._ids for each in pair)
+        )
+        for pair, count in pairs.most_common(1):
+            words = list(map(str, pair))
+            is_new = not any(_repeats(each, used) for each in words)
+            if is_new and count >= max(3, PHRASE_SHARE * len(sample)):
+                return words
+        return [word]
+
+
+def stop_list(stop_words: StopWords) -> frozenset[str]:
+    words = checked_words("stop_words", stop_words, STOP_WORDS)
+    normalize = Tokenizer().normalize
+    return frozenset(normalize(str(word)) for word in words)
+
+
+def can_tell(word: str, stops: frozenset[str]) -> bool:
+    """Rule out numbers, single letters, stop words and their contractions."""
+    if len(word) == 1 and word.upper() != word:
+        return False
+    is_stop = word in stops or word.partition("'")[0] in stops
+    is_negation = "not" in stops and word.endswith("n't")
+    return not (is_stop or is_negation) and any(map(str.isalpha, word))
+
+
+def _repeats(word: str, used: list[str]) -> bool:
+    """Tell whether the word is among those used but for its ending, as "prices" and "price"."""
+    pairs = (sorted([word, other], key=len) for other in used)
+    return any(
+        short == long or (len(short) >= 3 and long.startswith(short) and len(long) - len(short) < 4)
+        for short, long in pairs
+    )

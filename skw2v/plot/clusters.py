@@ -1,0 +1,187 @@
+"""Finding the clusters of a map, and naming them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from skw2v._utils.validation import check_integer
+from skw2v.plot import _columns
+from skw2v.plot._cluster_tree import FINEST_COUNT, MIN_MEAN_SIZE, ClusterTree, middle
+from skw2v.plot._colors import MISSING_COLOR, Classes, number_classes
+from skw2v.plot._placement import shorten
+from skw2v.plot._telling_words import TellingWords, can_tell, stop_list
+from skw2v.text._tokenizer import StopWords, TokenizerFunction
+
+#: A class is in a cluster's name if it has this share of the points.
+CLASS_SHARE = 0.25
+#: Labels with at least this many words, in the median, are read as texts.
+TEXT_WORDS = 4
+#: A cluster is named by labels among this share of its points, those nearest to its middle.
+INNER_SHARE = 0.3
+
+
+class ClusterLevel(NamedTuple):
+    """The clusters of a map at one level of zoom, the largest first.
+
+    Attributes
+    ----------
+    names : list of str
+        Each cluster's name, which is empty if nothing tells it from the others. Change an entry
+        to rename a cluster.
+    assignments : ndarray of shape (n_points,)
+        Each point's cluster, as an index into `names`.
+    centers : ndarray of shape (n_clusters, n_dimensions)
+        Where each name is written: the cluster's point that is nearest to its median.
+    """
+
+    names: list[str]
+    assignments: NDArray[np.intp]
+    centers: NDArray[np.float64]
+
+
+def name_clusters(
+    embedding: ArrayLike,
+    *,
+    texts: Any = None,
+    classes: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    n_levels: int = 3,
+    n_words: int = 3,
+    stop_words: StopWords = "english",
+    tokenizer: TokenizerFunction | None = None,
+) -> list[ClusterLevel]:
+    """Find a map's clusters at several levels of zoom, and name them.
+
+    The names come from the first that is given of `texts`, `classes` and `labels`.
+
+    Parameters
+    ----------
+    embedding : array-like of shape (n_points, 2) or (n_points, 3)
+        The map.
+    texts : iterable of n_points documents, default=None
+        A cluster is named by the words that are common in its texts and rare in the others.
+    classes : array-like of shape (n_points,), default=None
+        A cluster is named by the classes that have a quarter of its points or more. Clusters that
+        touch and have one name are joined.
+    labels : array-like of shape (n_points,), default=None
+        A cluster is named by the earliest labels near its middle, which in a map of words are the
+        most frequent. Labels of mostly four words or more are read as `texts`.
+    n_levels : int, default=3
+        The most levels. Each has about four times as many clusters as the one before it.
+    n_words : int, default=3
+        The most words, phrases or classes in a name.
+    stop_words : "english", list of str or None, default="english"
+        Words to keep out of the names.
+    tokenizer : callable, default=None
+        Splits a text into words, as in `Word2VecTransformer`. Scripts without spaces need one.
+
+    Returns
+    -------
+    list of ClusterLevel
+        The coarsest first. A small map has fewer levels, and one of under 30 points has none.
+
+    Notes
+    -----
+    The clusters are cuts of Ward's tree [1]_ of up to 4,000 of the points. A word that is in a
+    share p of a cluster's texts and q of the others scores p log(p / q), its term of the
+    Kullback-Leibler divergence. Words are counted in the first 5,000 characters of up to 40,000
+    texts. The same input always gives the same result.
+
+    References
+    ----------
+    .. [1] J. H. Ward, "Hierarchical grouping to optimize an objective function", 1963.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skw2v.plot import name_clusters
+    >>> points = np.random.default_rng(0).normal(size=(50, 2))
+    >>> points[30:] += 20
+    >>> texts = ["The price of crude oil"] * 30 + ["A goal in the final"] * 20
+    >>> name_clusters(points, texts=texts)[0].names
+    ['crude oil, price', 'final, goal']
+    """
+    points = _columns.checked_map(embedding)
+    n_points = len(points)
+    check_integer("n_levels", n_levels, 1)
+    check_integer("n_words", n_words, 1)
+    stops = stop_list(stop_words)
+    if texts is not None:
+        texts = _columns.document_column("texts", texts, n_points)
+    elif classes is not None:
+        column = _columns.column("classes", classes, n_points)
+        numbered = number_classes(column, _columns.category_order(classes))
+    elif labels is not None:
+        words = _columns.text_column("labels", labels, n_points)
+        lengths = [len(word.split(maxsplit=TEXT_WORDS)) for word in words if word]
+        texts = words if np.median(lengths or 0) >= TEXT_WORDS else None
+    else:
+        raise ValueError("Clusters are named by texts, classes or labels. Pass one of them.")
+    if n_points < 2 * MIN_MEAN_SIZE:
+        return []
+
+    tree = ClusterTree(points)
+    counts = tree.counts(n_levels)
+    if texts is not None:
+        telling = TellingWords(texts, stop_words, tokenizer)
+        named = [(telling.names(cut, n_words), cut) for cut in map(tree.cut, counts)]
+    elif classes is not None:
+        named = _by_class(tree, counts, numbered, n_words)
+    else:
+        named = _by_label(points, [tree.cut(count) for count in counts], words, stops, n_words)
+    return [
+        ClusterLevel(names, cut, np.array([middle(points[cut == k]) for k in range(len(names))]))
+        for names, cut in named
+        if any(names)
+    ]
+
+
+def _by_class(
+    tree: ClusterTree, counts: list[int], classes: Classes, n_words: int
+) -> list[tuple[list[str], NDArray[np.intp]]]:
+    titles = [shorten(name) for name in classes.names]
+    if classes.colors[-1] == MISSING_COLOR:
+        titles[-1] = ""
+
+    def names_of(cut: NDArray[np.intp]) -> list[str]:
+        names = []
+        for cluster in range(cut.max() + 1):
+            sizes = np.bincount(classes.codes[cut == cluster], minlength=len(titles))
+            sizes[-1] *= bool(titles[-1])
+            largest = np.argsort(-sizes, kind="stable")[:n_words]
+            main = largest[sizes[largest] >= max(1, CLASS_SHARE * sizes.sum())]
+            names.append(", ".join(titles[code] for code in sorted(main)))
+        return names
+
+    levels: list[tuple[list[str], NDArray[np.intp]]] = []
+    # Joining mends a cut that is too fine, but nothing mends one that is too coarse.
+    finer = max(1, -(-2 * len(titles) // counts[0])) if counts else 1
+    for count in counts:
+        cut = tree.cut(max(count, min(finer * count, FINEST_COUNT, tree.n_points // 5)))
+        cut = tree.join_touching(cut, np.array(names_of(cut)))
+        if not levels or cut.max() > levels[-1][1].max():
+            levels.append((names_of(cut), cut))
+    return levels
+
+
+def _by_label(
+    points: NDArray,
+    cuts: list[NDArray[np.intp]],
+    labels: list[str],
+    stops: frozenset[str],
+    n_words: int,
+) -> list[tuple[list[str], NDArray[np.intp]]]:
+    tells = np.array([can_tell(label.lower(), stops) for label in labels])
+    rows = np.flatnonzero([bool(label.strip()) for label in labels])
+    rows = rows[np.argsort(~tells[rows], kind="stable")]
+
+    def name_of(members: NDArray[np.intp]) -> str:
+        if len(members) > 4 * n_words:
+            # The most frequent words gather on one side of a map, and so at each cluster's edge.
+            distances = np.linalg.norm(points[members] - middle(points[members]), axis=1)
+            members = members[distances <= np.quantile(distances, INNER_SHARE)]
+        distinct = list(dict.fromkeys(labels[row] for row in members[: 20 * n_words]))
+        return ", ".join(map(shorten, distinct[:n_words]))
+
+    return [([name_of(rows[cut[rows] == k]) for k in range(cut.max() + 1)], cut) for cut in cuts]
