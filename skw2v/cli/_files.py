@@ -3,7 +3,7 @@
 import argparse
 import os
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,14 @@ from typing import Any
 from skw2v import LineCorpus, WordVectors
 from skw2v._utils.compression import OPENERS, is_compressed
 
-VECTOR_SUFFIXES = (".bin", ".txt", ".vec", ".skw2v")
+VECTOR_FORMATS = ("word2vec", "word2vec-binary", "glove", "fasttext", "skw2v")
+#: A fastText model ends in .bin too, and is told by its first bytes.
+VECTOR_SUFFIXES = {
+    ".bin": "word2vec-binary",
+    ".txt": "word2vec",
+    ".vec": "word2vec",
+    ".skw2v": "skw2v",
+}
 
 
 def suffix_of(path: Path) -> str:
@@ -36,12 +43,16 @@ def check_output(path: Path, suffixes: Collection[str], source: Path) -> None:
 
 def read_corpus(path: Path, encoding: str, pretokenized: bool = False) -> Iterator[str | list[str]]:
     """Yield the lines that are not blank, from a file or from a pipe such as /dev/stdin."""
-    read: Any = LineCorpus if path.is_file() else _read_pipe
-    lines = filter(str.strip, read(path, encoding=encoding))
+    lines = filter(str.strip, read_lines(path, encoding))
     if (first := next(lines, None)) is None:
         raise ValueError(f"{path} is empty.")
     for line in chain([first], lines):
         yield line.split() if pretokenized else line
+
+
+def read_lines(path: Path, encoding: str) -> Iterable[str]:
+    read: Any = LineCorpus if path.is_file() else _read_pipe
+    return read(path, encoding=encoding)
 
 
 def _read_pipe(path: Path, encoding: str) -> Iterator[str]:
@@ -76,24 +87,27 @@ def add_vector_options(parser: argparse.ArgumentParser) -> None:
 def read_vectors(path: Path, arguments: argparse.Namespace, limit: int | None) -> WordVectors:
     """Read a file's first `limit` words, or all if they have subwords.
 
-    A file with an unknown suffix is taken for text.
+    Without `arguments.format`, a file with an unknown suffix is taken for text.
     """
-    if suffix_of(path) == ".skw2v":
+    kind = arguments.format or VECTOR_SUFFIXES.get(suffix_of(path))
+    if kind == "skw2v":
         return _first_words(WordVectors.load(path), limit)
     decoding = {
         "encoding": arguments.encoding.removesuffix("-sig"),  # The reader drops any such mark.
         "unicode_errors": arguments.unicode_errors,
     }
-    is_binary = suffix_of(path) == ".bin"
+    layout: dict[str, Any] = {
+        "binary": kind == "word2vec-binary",
+        "no_header": arguments.no_header or kind == "glove",
+    }
     try:
-        return WordVectors.load_word2vec_format(
-            path, binary=is_binary, no_header=arguments.no_header, limit=limit, **decoding
-        )
+        if kind != "fasttext":
+            return WordVectors.load_word2vec_format(path, limit=limit, **layout, **decoding)
     except ValueError as error:
         if not str(error).endswith("WordVectors.load_fasttext_format."):  # It ends in .bin too.
-            message = str(error).replace("pass binary=True", "end its name in .bin")
-            message = message.replace("leave out binary=True", "end its name in .txt")
-            message = message.replace("open it with WordVectors.load", "end its name in .skw2v")
+            message = str(error).replace("pass binary=True", "pass --format word2vec-binary")
+            message = message.replace("leave out binary=True", "pass --format word2vec")
+            message = message.replace("open it with WordVectors.load", "pass --format skw2v")
             raise ValueError(message) from error
     whole = WordVectors.load_fasttext_format(path, mmap=not is_compressed(path), **decoding)
     return _first_words(whole, limit)

@@ -16,18 +16,18 @@ from scipy.io import mmread
 
 from skw2v._utils.compression import open_to_read
 from skw2v._utils.validation import short_repr
-from skw2v.cli._files import read_corpus, suffix_of
+from skw2v.cli._csv_tables import RUNS
+from skw2v.cli._files import read_corpus
+from skw2v.cli._table import clean
 
-SPARSE_SUFFIXES = (".npz", ".mtx")
 HEADERS = (["source", "target"], ["from", "to"])
 #: networkx's `write_edgelist` ends each line with a dictionary of the edge's attributes.
 _ATTRIBUTES = re.compile(r"[\s,;|]\{('.*)?\}\s*\Z")
 _WEIGHT = re.compile(r"'weight': (?:np\.\w+\()?([^,)}]+)")
 
 
-def read_sparse(path: Path) -> sp.csr_array:
+def read_sparse(path: Path, is_npz: bool) -> sp.csr_array:
     """Read a file of `scipy.sparse.save_npz`, or one in the Matrix Market format."""
-    is_npz = suffix_of(path) == ".npz"
     with open_to_read(path) as file:
         content = io.BytesIO(file.read())
     try:
@@ -78,16 +78,20 @@ def read_edges(path: Path, options: argparse.Namespace) -> tuple[sp.csr_array, l
 
 
 def _split_lines(path: Path, options: argparse.Namespace) -> Iterator[list[str]]:
-    delimiter = options.delimiter
+    run, delimiter = RUNS.get(options.delimiter, (None, options.delimiter))
     for line in map(str, read_corpus(path, options.encoding)):
         if line.startswith(("# ", "% ")) or line.strip() in ("#", "%"):  # "#tag" is a node.
             continue
         weight = []
         if line.rstrip().endswith("}") and (attributes := _ATTRIBUTES.search(line)):
             line, weight = line[: attributes.start()], _WEIGHT.findall(attributes[0])[:1]
+        line = re.sub(run, delimiter, line) if run else line
         delimiter = delimiter or next((sign for sign in "\t;," if sign in line), " ")
         try:
             cells = next(csv.reader([line.strip()], delimiter=delimiter, skipinitialspace=True))
         except csv.Error as error:
             raise ValueError(f"{path} is not a list of edges: {error}.") from None
-        yield [cell.strip() for cell in cells] + weight
+        while len(cells) > 3 and not cells[-1].strip():  # A spreadsheet pads its rows.
+            cells.pop()
+        if any(cells := list(map(clean, cells))):
+            yield cells + weight

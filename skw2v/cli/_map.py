@@ -1,10 +1,7 @@
 """`skw2v map`."""
 
 import argparse
-import csv
-import io
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,13 +12,13 @@ from sklearn.preprocessing import StandardScaler
 
 from skw2v import SNE
 from skw2v._utils.atomic_write import atomic_write
-from skw2v._utils.compression import open_to_read
 from skw2v._utils.optional import import_optional
 from skw2v._utils.validation import check_integer
-from skw2v.cli import _files, _graphs, _options, _tables
+from skw2v.cli import _documents, _files, _inputs, _options, _tables
+from skw2v.cli._csv_output import axis_names, write_csv
 from skw2v.cli._pictures import save_picture
 from skw2v.metrics import mean_neighbor_preservation
-from skw2v.plot import EmbeddingDisplay
+from skw2v.plot import EmbeddingDisplay, name_clusters
 
 PARAMETERS = {
     "method": "tsne, wtsne, asne or ssne",
@@ -34,14 +31,9 @@ PARAMETERS = {
 }
 #: Each format, and the package of the extra that it needs.
 FORMATS = {".html": "plotly", ".png": "matplotlib", ".svg": "matplotlib", ".csv": None}
-DEFAULT_WORDS = 5_000
 SCORED_ROWS = 2_000
 #: More distinct labels are drawn as text, since `EmbeddingDisplay.plot` would give them no legend.
 MAX_CLASSES = 40
-#: A spreadsheet runs a cell that starts so, unless the cell is a plain number.
-FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)([\t\r\n]|\s*[-+=@－＋＝＠])")
-
-Reader = Callable[[argparse.Namespace], tuple[Any, list[str] | None]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,8 +41,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "input",
         type=Path,
         metavar="INPUT",
-        help="word vectors (.bin, .txt, .vec, .skw2v), an array (.npy), a sparse matrix (.npz, "
-        ".mtx), a table (.csv, .tsv), or a graph's edges",
+        help="a table of documents or numbers (.csv, .tsv, .jsonl, .parquet), word vectors (.bin, "
+        ".txt, .vec, .skw2v), an array (.npy), a sparse matrix (.npz, .mtx), or a graph's edges",
+    )
+    parser.add_argument(
+        "--format",
+        choices=_inputs.FORMATS,
+        metavar="NAME",
+        help=f"the input's: {', '.join(_inputs.FORMATS)}; lines is a document on each line "
+        "(default: by its suffix)",
     )
     _options.add_output(parser, ".html for a web page, .png or .svg for a picture, or .csv")
     _options.add_parameters(parser, SNE(), PARAMETERS)
@@ -64,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--metric",
         help="such as manhattan, jaccard, or precomputed for a square matrix of distances "
-        "(default: cosine for word vectors, else euclidean)",
+        "(default: cosine for documents and words, else euclidean)",
     )
     parser.add_argument(
         "--edges",
@@ -80,16 +79,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--limit",
         type=int,
         metavar="N",
-        help=f"map only the first N rows (default: {DEFAULT_WORDS:,} words, or all other rows)",
+        help=f"map only the first N rows (default: {_inputs.DEFAULT_WORDS:,} words, or all others)",
     )
     _files.add_vector_options(parser)
     _options.add_encoding(parser)
     _options.add_run_options(parser)
+    _documents.add_options(parser.add_argument_group("documents"))
     _tables.add_options(parser.add_argument_group("tables"))
 
 
 def run(arguments: argparse.Namespace) -> None:
-    """Draw a map of word vectors, an array, a table or a graph."""
+    """Draw a map of documents, word vectors, an array, a table or a graph."""
     source, output, kind = arguments.input, arguments.output, _files.suffix_of(arguments.output)
     source.stat()
     _files.check_output(output, FORMATS, source)
@@ -102,126 +102,118 @@ def run(arguments: argparse.Namespace) -> None:
         raise ValueError(
             f"A page or picture has 2 or 3 dimensions, not {arguments.n_components}. Write a .csv."
         )
+    _inputs.settle_format(arguments)
     if arguments.edges:
         arguments.affinity = "precomputed"
+    if isinstance(arguments.perplexity, str) and "," in arguments.perplexity:
+        arguments.perplexity = list(map(_options.number_or_word, arguments.perplexity.split(",")))
+    (_map_documents if _inputs.holds_documents(arguments) else _map_rows)(arguments)
+
+
+def _map_rows(arguments: argparse.Namespace) -> None:
+    rows, labels = _inputs.read_rows(arguments)
     is_square = "precomputed" in (arguments.affinity, arguments.metric)
-    read = _choose_reader(source, arguments)
-    are_words = read is _read_words
-    rows, labels = read(arguments)
     if is_square and rows.shape[0] == arguments.limit:
         rows = rows[:, : arguments.limit]
     if rows.shape[0] < 2:
-        raise ValueError(f"A map needs at least 2 rows; {source} has {rows.shape[0]}.")
+        raise ValueError(f"A map needs at least 2 rows; {arguments.input} has {rows.shape[0]}.")
+    if arguments.standardize and is_square:
+        raise ValueError("--standardize is for columns of features, not for a graph.")
+    are_words = arguments.format in _files.VECTOR_FORMATS
+    sne, rows = _fit(rows, "cosine" if are_words else "euclidean", arguments)
+    with atomic_write(arguments.output) as file:
+        if _files.suffix_of(arguments.output) == ".csv":
+            write_csv(file, sne.embedding_, {} if labels is None else {"label": labels})
+        else:
+            _draw(file, EmbeddingDisplay(sne.embedding_, **_classes_or_labels(labels)), arguments)
+    what = "nodes" if is_square else f"rows of {rows.shape[1]:,} numbers"
+    print(f"Mapped {rows.shape[0]:,} {what} to {arguments.output}{_score(sne, rows)}")
+
+
+def _map_documents(arguments: argparse.Namespace) -> None:
+    if arguments.vectors:
+        arguments.vectors.stat()
+        _files.check_output(arguments.output, FORMATS, arguments.vectors)
+    _options.announce(arguments, f"Reading {arguments.input}")
+    read = _documents.read_lines if arguments.format == "lines" else _documents.read_column
+    documents = read(arguments)
+    rows = _documents.embed(documents, arguments)
+    mapped = np.flatnonzero(rows.any(axis=1))
+    sne, rows = _fit(rows[mapped], "cosine", arguments)
+    texts, levels = [documents.texts[row] for row in mapped], []
+    if arguments.n_components in (2, 3):
+        _options.announce(arguments, "Naming the clusters")
+        levels = name_clusters(sne.embedding_, texts=texts)
+    _options.announce(arguments, f"Writing {arguments.output}")
+    with atomic_write(arguments.output) as file:
+        if _files.suffix_of(arguments.output) == ".csv":
+            _write_documents(file, documents, mapped, sne.embedding_, levels)
+        else:
+            others = {
+                name: [cells[row] for row in mapped]
+                for name, cells in documents.columns.items()
+                if name not in documents.text_columns or name == documents.label_column
+            }
+            marks = _classes_or_labels(others.get(documents.label_column or ""))
+            display = EmbeddingDisplay(
+                sne.embedding_,
+                **marks,
+                legend_title=documents.label_column if "classes" in marks else None,
+                texts=texts,
+                columns=others,
+                clusters=levels,
+            )
+            _draw(file, display, arguments)
+    print(f"Mapped {len(rows):,} documents to {arguments.output}{_score(sne, rows)}")
+
+
+def _fit(rows: Any, usual_metric: str, arguments: argparse.Namespace) -> tuple[SNE, Any]:
+    """Give the fitted map, and the rows as they were mapped."""
     if arguments.standardize:
-        if is_square:
-            raise ValueError("--standardize is for columns of features, not for a graph.")
         # Centring would fill a sparse matrix, and changes no Euclidean distance.
         rows = StandardScaler(with_mean=not sp.issparse(rows)).fit_transform(rows)
-    if isinstance(arguments.perplexity, str) and "," in arguments.perplexity:
-        arguments.perplexity = list(map(_options.number_or_word, arguments.perplexity.split(",")))
-
     sne = SNE(
         arguments.n_components,
-        metric=arguments.metric or ("cosine" if are_words else "euclidean"),
+        metric=arguments.metric or usual_metric,
         **{name: getattr(arguments, name) for name in PARAMETERS},
         **_options.run_parameters(arguments),
-    ).fit(rows)
-    with atomic_write(output) as file:
-        if kind == ".csv":
-            write_csv(file, sne.embedding_, labels)
-        elif kind == ".html":
-            file.write(_display(sne.embedding_, labels).to_html(title=source.name).encode())
-        else:
-            save_picture(_display(sne.embedding_, labels), file, kind[1:], source.name)
-    what = "nodes" if is_square else f"rows of {rows.shape[1]:,} numbers"
-    print(f"Mapped {rows.shape[0]:,} {what} to {output}{_score(sne, rows)}")
+    )
+    return sne.fit(rows), rows
 
 
-def write_csv(file: IO[bytes], points: NDArray, labels: list[str] | None) -> None:
-    """Write the coordinates, after labels that a spreadsheet will take for text."""
-    n_axes = points.shape[1]
-    names = list("xyz"[:n_axes]) if n_axes <= 3 else [f"x{axis + 1}" for axis in range(n_axes)]
-    rows = [names, *points.tolist()]
-    if labels is not None:
-        cells = ["label", *("'" + text if FORMULA.match(text) else text for text in labels)]
-        rows = [[cell, *row] for cell, row in zip(cells, rows, strict=True)]
-    text = io.StringIO()
-    # Quotes keep a label in one cell, also where spreadsheets split at semicolons.
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
-    # Excel reads UTF-8 only after a byte-order mark.
-    file.write(text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig"))
+def _draw(file: IO[bytes], display: EmbeddingDisplay, arguments: argparse.Namespace) -> None:
+    kind, title = _files.suffix_of(arguments.output)[1:], arguments.input.name
+    if kind == "html":
+        file.write(display.to_html(title=title).encode())
+    else:
+        save_picture(display, file, kind, title)
 
 
-def _choose_reader(source: Path, arguments: argparse.Namespace) -> Reader:
-    if arguments.edges:
-        return _read_edges
-    if _tables.is_table(source, arguments):
-        return _read_table
-    if _files.suffix_of(source) in _graphs.SPARSE_SUFFIXES:
-        return _read_sparse
-    return _read_words if _files.suffix_of(source) in _files.VECTOR_SUFFIXES else _read_array
+def _write_documents(
+    file: IO[bytes], documents: _documents.Documents, mapped: NDArray, points: NDArray, levels: list
+) -> None:
+    """Write every row of the input, with its clusters and its place if it has them."""
+    places = np.full((len(documents.texts), points.shape[1]), np.nan)
+    places[mapped] = points
+    clusters = {}
+    for depth, level in enumerate(levels, 1):
+        names = np.full(len(places), "", dtype=object)
+        names[mapped] = [level.names[cluster] for cluster in level.assignments]
+        clusters[f"cluster_{depth}"] = names.tolist()
+    columns: dict[str, list[str]] = {}
+    for name, cells in documents.columns.items():
+        taken = {*columns, *clusters, *axis_names(points.shape[1])}
+        columns[_documents.unused_name(name, taken)] = cells
+    write_csv(file, places, columns | clusters)
 
 
-def _read_edges(arguments: argparse.Namespace) -> tuple[Any, list[str] | None]:
-    for name in ("metric", "label_column", "ignore_column", "decimal", "skip_rows", "skip_footer"):
-        if getattr(arguments, name):
-            raise ValueError(f"--{name.replace('_', '-')} does not apply to --edges.")
-    graph, names = _graphs.read_edges(arguments.input, arguments)
-    return graph[: arguments.limit], names[: arguments.limit]
-
-
-def _read_sparse(arguments: argparse.Namespace) -> tuple[Any, list[str] | None]:
-    return _graphs.read_sparse(arguments.input)[: arguments.limit], None
-
-
-def _read_table(arguments: argparse.Namespace) -> tuple[NDArray, list[str] | None]:
-    rows, labels = _tables.read_table(arguments.input, arguments)
-    return rows[: arguments.limit], labels and labels[: arguments.limit]
-
-
-def _read_words(arguments: argparse.Namespace) -> tuple[NDArray, list[str] | None]:
-    try:
-        words = _files.read_vectors(arguments.input, arguments, arguments.limit or DEFAULT_WORDS)
-    except ValueError as error:
-        if _files.suffix_of(arguments.input) != ".txt":
-            raise
-        # Excel gives this suffix to a table with tabs.
-        advice = f"{_tables.AS_TABLE} If it is a corpus, run skw2v train first."
-        raise ValueError(f"{error} {advice}") from error
-    n_words = arguments.limit or DEFAULT_WORDS
-    if arguments.limit is None and len(words) >= n_words:
-        print(f"Using the first {DEFAULT_WORDS:,} words; --limit changes that.")
-    return words[words.words[:n_words]], [str(word) for word in words.words[:n_words]]
-
-
-def _read_array(arguments: argparse.Namespace) -> tuple[NDArray, list[str] | None]:
-    path, limit = arguments.input, arguments.limit
-    if _files.suffix_of(path) != ".npy":
-        raise ValueError(
-            f"{path} names no format that can be mapped. Save a table as .csv, an array as .npy, "
-            "a sparse matrix as .npz or .mtx, or word vectors as one of "
-            f"{', '.join(_files.VECTOR_SUFFIXES)}. For a list of edges, pass --edges."
-        )
-    with open_to_read(path) as file:
-        try:
-            # Not the file itself, whose descriptor NumPy would read past the decompressor.
-            rows = np.lib.format.read_array(io.BytesIO(file.read()), allow_pickle=False)
-        except ValueError as error:
-            raise ValueError(f"{path} is not a .npy array of numbers: {error}") from None
-    if rows.ndim != 2 or rows.dtype.kind not in "biuf":
-        raise ValueError(f"{path} must hold a 2-D array of numbers; got {rows.dtype} {rows.shape}.")
-    if len(bad := np.flatnonzero(~np.isfinite(rows[:limit]).all(axis=1))):
-        raise ValueError(f"{path} has NaN or infinity in the row at index {bad[0]}.")
-    return rows[:limit], None
-
-
-def _display(points: NDArray, labels: list[str] | None) -> EmbeddingDisplay:
+def _classes_or_labels(labels: list[str] | None) -> dict[str, Any]:
     """Show labels that repeat as colours, and others as text."""
     if labels and len(set(labels)) <= min(MAX_CLASSES, len(labels) // 2):
         are_integers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}|", label) for label in labels)
         classes = [None if not text else int(text) if are_integers else text for text in labels]
-        return EmbeddingDisplay(points, classes=np.array(classes, dtype=object))
-    return EmbeddingDisplay(points, labels=labels)
+        return {"classes": np.array(classes, dtype=object)}
+    return {"labels": labels}
 
 
 def _score(sne: SNE, rows: Any) -> str:

@@ -1,6 +1,7 @@
 """Options that several subcommands share. A flag has the name of the parameter that it sets."""
 
 import argparse
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,12 @@ def run_parameters(arguments: argparse.Namespace) -> dict:
         "n_jobs": arguments.n_jobs,
         "verbose": int(not arguments.quiet),
     }
+
+
+def announce(arguments: argparse.Namespace, stage: str) -> None:
+    """Name a stage that has no progress bar."""
+    if not arguments.quiet:
+        print(stage, file=sys.stderr)
 
 
 def _encoding(name: str) -> str:

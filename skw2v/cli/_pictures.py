@@ -1,6 +1,6 @@
 """Maps as image files, drawn with no window."""
 
-from typing import IO
+from typing import IO, Any
 
 from skw2v._utils.optional import import_optional
 from skw2v.plot import EmbeddingDisplay
@@ -18,7 +18,7 @@ def save_picture(
     figure = import_optional("matplotlib.figure").Figure((side, 0.85 * side), layout="constrained")
     ax = figure.add_subplot(projection="3d" if display.embedding.shape[1] == 3 else None)
     ax.margins(0.04)
-    dots = {"s": 8} if 0 < n_labels <= 5 * MAX_LABELS else {}
+    dots: dict[str, Any] = {"s": 8} if 0 < n_labels <= 5 * MAX_LABELS else {}
     display.plot(ax, max_labels=max_labels, font_size=8.5, legend=legend, **dots)
     ax.set_title(title, parse_math=False)
     # Saving a figure that still has a layout engine draws it twice, and labels are slow to place.

@@ -106,3 +106,19 @@ def test_bad_files_are_refused(refusal, name, text, flags, message):
 def test_an_index_out_of_bounds_is_refused(refusal):
     np.savez("g.npz", format=b"csr", shape=(2, 2), data=[1], indices=[10**8], indptr=[0, 1, 1])
     assert "not a sparse matrix" in refusal("map", "g.npz", "-o", "map.csv")
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        ("Ann,Zoë,1,,\n,,,,\nZoe\u0308,Bob,2,,\n", []),
+        ("Ann\t\tZoë\t1\nZoë\tBob\t\t2\n", ["--delimiter", r"\t+"]),
+    ],
+)
+def test_padding_and_decomposed_accents_change_no_edge(skw2v, content, flags):
+    maps = []
+    for text, more in [("Ann,Zoë,1\nZoë,Bob,2\n", []), (content, flags)]:
+        Path("edges.csv").write_text(text, "utf-8")
+        assert skw2v("map", "edges.csv", "--edges", *more, *QUICK).status == 0
+        maps.append(Path("map.csv").read_bytes())
+    assert maps[0] == maps[1]

@@ -3,6 +3,7 @@ import gzip
 import json
 import re
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -101,6 +102,25 @@ def test_excels_text_files_are_tables_once_the_delimiter_is_given(skw2v, refusal
     assert skw2v("map", "table.txt", "-o", "tabs.csv", *flags, *QUICK).status == 0
     assert skw2v("map", "table.csv", "-o", "map.csv", *QUICK).status == 0
     assert read_csv("tabs.csv") == read_csv("map.csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("word2vec", WordVectors.save_word2vec_format),
+        ("word2vec-binary", partial(WordVectors.save_word2vec_format, binary=True)),
+        ("glove", partial(WordVectors.save_word2vec_format, write_header=False)),
+        ("fasttext", WordVectors.save_fasttext_format),
+        ("skw2v", WordVectors.save),
+    ],
+)
+def test_a_flag_names_the_format_of_any_file(skw2v, refusal, name, save):
+    save(WordVectors([f"node{row}" for row in range(100)], ROWS), "graph.emb")
+    assert re.search(f"--format .* {name},", refusal("map", "graph.emb", "-o", "map.csv"))
+    assert skw2v("map", "graph.emb", "--format", name, "-o", "map.csv", *QUICK).status == 0
+    points = np.array(read_csv("map.csv"))[1:, 1:].astype(float)
+    np.testing.assert_array_equal(points, expected_map(ROWS.astype("f4"), metric="cosine"))
+    assert skw2v("similar", "graph.emb", "node0", "--format", name).out.count("node0\tnode") == 10
 
 
 def test_labels_become_classes_only_while_a_legend_can_list_them():

@@ -45,13 +45,14 @@ def test_an_error_names_the_flag_that_cures_it(skw2v, content, flags):
 
 
 @pytest.mark.parametrize(
-    ("name", "save", "suffix"),
+    ("name", "save", "kind"),
     [
-        ("v.txt", lambda path: WORDS.save_word2vec_format(path, binary=True), ".bin"),
-        ("v.bin", WORDS.save_word2vec_format, ".txt"),
-        ("v.bin", WORDS.save, ".skw2v"),
+        ("v.txt", lambda path: WORDS.save_word2vec_format(path, binary=True), "word2vec-binary"),
+        ("v.bin", WORDS.save_word2vec_format, "word2vec"),
+        ("v.bin", WORDS.save, "skw2v"),
     ],
 )
-def test_a_wrong_suffix_is_named(skw2v, name, save, suffix):
+def test_a_wrong_suffix_is_named(skw2v, name, save, kind):
     save(name)
-    assert f"end its name in {suffix}" in skw2v("similar", name, "east").err
+    assert f"--format {kind}." in skw2v("similar", name, "east").err
+    assert skw2v("similar", name, "east", "--format", kind).status == 0

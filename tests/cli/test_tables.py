@@ -3,10 +3,12 @@
 import argparse
 import gzip
 import unicodedata
+import warnings
 
+import pandas as pd
 import pytest
 
-from skw2v.cli import _map
+from skw2v.cli import _inputs, _map
 from skw2v.cli._tables import read_table
 
 CLEAN = "city,people,growth\nZürich,421878,-0.5\nNA,1200,12.25\nOslo,709037,3\nLima,9,1.5\n"
@@ -23,7 +25,9 @@ def read(tmp_path):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         parser = argparse.ArgumentParser()
         _map.add_arguments(parser)
-        rows, labels = read_table(path, parser.parse_args([name, "-o", "x.csv", *flags.split()]))
+        options = parser.parse_args([str(path), "-o", "x.csv", *flags.split()])
+        _inputs.settle_format(options)
+        rows, labels = read_table(path, options)
         return rows.tolist(), labels
 
     return run
@@ -48,6 +52,11 @@ SAME = {
     "a line of spaces": CLEAN.replace("\nOslo", "\n   \nOslo"),
     "exponents": CLEAN.replace("12.25", "1.225E+01").replace("1200", "1200.0"),
     "accents apart": unicodedata.normalize("NFD", CLEAN),
+    "spaces alone": CLEAN.replace(",", " "),
+    "aligned with spaces": "  " + CLEAN.replace(",", "    ").replace("\n", " \n"),
+    "R": CLEAN.removeprefix("city,").replace(",", " ").replace("Oslo", '"Oslo"'),
+    "R with tabs": CLEAN.removeprefix("city,").replace(",", "\t"),
+    "rows that end in a delimiter": HEADER + "\n" + BODY.replace("\n", ",\n"),
     "empty rows and columns": CLEAN.replace("\n", ",,\n\n") + ",,,,\n",
 }
 
@@ -70,15 +79,20 @@ def test_a_compressed_table(read):
         ("city,2020,2021\n" + BODY, "row 1 holds numbers", "--header"),
         (f"{HEADER}\n,n,%\n{BODY}", "row 2, column 'people' has 'n'", "--skip-rows 2 --no-header"),
         ("Date,2024-03-01\n" + CLEAN, "row 2, .* has 'people'", "--skip-rows 2 --no-header"),
+        (CLEAN.replace(",", "\t").replace("\t12", "\t\t12"), "is empty", r"--delimiter '\t+'"),
         (CLEAN + "Total,1132124,16.25\n", "row 6 looks like totals", "--skip-footer 1"),
         (CLEAN + "Average,283031,4.06\n", "row 6 looks like totals", "--skip-footer 1"),
         (CLEAN + "Source: census\n", "row 6, column 'people' is empty", "--skip-footer 1"),
     ],
 )
 def test_an_error_names_the_flag_that_cures_it(read, content, message, cure):
-    with pytest.raises(ValueError, match=f"{message}.*{cure}"):
+    with (
+        warnings.catch_warnings(action="ignore"),
+        pytest.raises(ValueError, match=message) as error,
+    ):
         read(content)
-    assert read(content, cure) == (NUMBERS, LABELS)
+    assert cure in str(error.value)
+    assert read(content, cure.replace("'", "")) == (NUMBERS, LABELS)
 
 
 def test_the_cure_for_a_row_of_units_keeps_numbered_classes_out_of_the_map(read):
@@ -134,6 +148,49 @@ def test_saved_row_numbers_are_not_mapped(read):
         assert read(",a,b\n0,5,6\n1,7,8\n") == ([[5, 6], [7, 8]], None)
 
 
+def test_rs_row_names_leave_each_name_with_its_column(read):
+    assert read("a b\nr1 1 2\nr2 3 4\n", "--ignore-column a") == ([[2], [4]], ["r1", "r2"])
+    assert read("  a b \nr1 1 2 \nr2 3 4\n", "--ignore-column a") == ([[2], [4]], ["r1", "r2"])
+    with pytest.warns(UserWarning, match="names only 2"):  # Once a spreadsheet has padded it.
+        read("a,b,\nr1,1,2\nr2,3,4\n")
+    iris = '"length" "width" "Species"\n"1" 5.1 3.5 "iris setosa"\n"51" 7 3.2 "versicolor"\n'
+    with pytest.warns(UserWarning, match="left out as row numbers"):
+        assert read(iris, "--ignore-column width") == ([[5.1], [7]], ["iris setosa", "versicolor"])
+
+
+def test_measurements_are_not_taken_for_row_names(read):
+    with pytest.warns(UserWarning, match="Row 1 names only 2 of the columns"):
+        assert read("x,y\n0.5,2,cat\n1.5,4,dog\n") == ([[0.5, 2], [1.5, 4]], ["cat", "dog"])
+
+
+def test_a_space_that_groups_thousands_divides_no_cells(read):
+    assert read("all people\n1 200\n421 878\n") == ([[1200], [421878]], None)
+
+
+def test_runs_of_tabs_and_spaces(read):
+    assert read("a\t\tb\nNew York\t1\nRome\t\t2\n", r"--delimiter \t+")[1] == ["New York", "Rome"]
+    assert read(CLEAN.replace(",", " \t "), r"--delimiter \s+") == (NUMBERS, LABELS)
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "parquet"])
+def test_json_lines_and_parquet_are_tables_of_numbers_too(read, suffix):
+    def save(frame):
+        if suffix == "parquet":
+            return frame.set_index("city").to_parquet()
+        return frame.to_json(orient="records", lines=True)
+
+    frame = pd.DataFrame(NUMBERS, columns=["people", "2020"]).assign(city=LABELS)
+    assert read(save(frame), name=f"t.{suffix}") == (NUMBERS, LABELS)
+    frame.loc[2, "2020"] = None
+    with pytest.raises(ValueError, match="row 3, column '2020' is empty"):
+        read(save(frame), name=f"t.{suffix}")
+
+
+def test_sentences_as_labels_suggest_mapping_them(read):
+    with pytest.warns(UserWarning, match="'review' only label the rows.*--text-column"):
+        read("review,stars\nIt broke on the very first day,1\nJust what I was looking for,5\n")
+
+
 def test_an_identifier_is_mapped_with_a_warning(read):
     table = "Id,size\n" + "".join(f"{row},{row % 3}\n" for row in range(1, 11))
     with pytest.warns(UserWarning, match="column 'Id' count the rows.*--ignore-column") as caught:
@@ -146,7 +203,7 @@ def test_an_identifier_is_mapped_with_a_warning(read):
     [
         ("", "no table"),
         (HEADER, "no numbers"),
-        ("a b\n1 2\n3 4\n", "row 2, column 'a b' has '1 2'"),
+        ("text\nhello\nworld\n", "no numbers.*--text-column"),
         (CLEAN + "Paris,1,2\n" * 300 + "Paris, Texas,1,2\n", "must be in quotes"),
     ],
 )

@@ -1,0 +1,234 @@
+import csv
+import gzip
+import json
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from skw2v import SNE, DocumentPooler, WordVectors
+from skw2v.cli import _map
+from skw2v.datasets import make_two_topic_corpus
+
+CORPUS = make_two_topic_corpus()
+QUICK = ["--max-iter", 10, "--perplexity", 1, "--epochs", 1]
+TEXTS = ['The cat, "Tom"; a|b', "the dog\nand the cat", "NA the café", "=the dog; café"]
+TABLE = pd.DataFrame({"id": ["007", "8", "", "1.50"], "text": TEXTS, "label": [*"abab"]})
+CLEAN = TABLE.to_csv(index=False)
+AS_WRITTEN = [["id", "text", "label"], *TABLE.replace(TEXTS[3], "'" + TEXTS[3]).to_numpy().tolist()]
+
+pytestmark = pytest.mark.filterwarnings(
+    "always::UserWarning", "ignore::skw2v.exceptions.CollapsedEmbeddingWarning"
+)
+
+
+def read_csv():
+    with open("map.csv", encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def save(name, content):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return name
+
+
+@pytest.fixture
+def cells(skw2v):
+    """Map a file, and give the output's columns but for the coordinates, and the warnings."""
+
+    def run(content, flags="--text-column text", name="t.csv"):
+        flags = [*flags.split(), *QUICK, "-q"]
+        status, _, err = skw2v("map", save(name, content), "-o", "map.csv", *flags)
+        assert status == 0, err
+        return [row[:-2] for row in read_csv()], err
+
+    return run
+
+
+@pytest.fixture
+def topics(skw2v):
+    columns = {"id": range(200), "text": CORPUS.documents, "topic": CORPUS.labels}
+    pd.DataFrame(columns).to_csv("topics.csv", index=False)
+    return ["map", "topics.csv", "--text-column", "text"]
+
+
+def test_documents_are_mapped_by_topic_and_named_by_its_words(skw2v, topics):
+    status, out, err = skw2v(*topics, "-o", "map.csv")
+    assert status == 0
+    assert out.startswith("Mapped 200 documents to map.csv (mnp@40 ")
+    assert re.search("Reading topics.csv.*100%.*Naming the clusters.*Writing map.csv", err, re.S)
+    table = pd.read_csv("map.csv")
+    assert table["text"].tolist() == list(CORPUS.documents)
+    for name, rows in table.groupby("cluster_1"):
+        (topic,) = set(rows["topic"])
+        assert set(re.findall(r"\w+", name)) <= set(CORPUS.word_groups[topic])
+
+
+def test_the_page_and_the_picture_get_the_texts_classes_and_columns(skw2v, topics, monkeypatch):
+    displays, draw = [], _map._draw
+    monkeypatch.setattr(_map, "_draw", lambda f, d, a: (displays.append(d), draw(f, d, a)))
+    flags = ["--label-column", "topic", "-q"]
+    assert skw2v(*topics, *flags, "-o", "map.html")[::2] == (0, "")
+    assert skw2v(*topics, *flags, "-o", "map.svg", "--ignore-column", "id")[::2] == (0, "")
+    page, picture = displays
+    assert (list(page.texts), list(page.classes)) == (list(CORPUS.documents), list(CORPUS.labels))
+    assert (list(page.columns), list(picture.columns)) == (["id", "topic"], ["topic"])
+    written = " ".join(text.get_text() for text in picture.cluster_names_.texts)
+    assert all(re.search("|".join(words), written) for words in CORPUS.word_groups.values())
+
+
+@pytest.mark.parametrize("glove", [[], ["--vectors-format", "glove"]])
+def test_given_vectors_are_pooled(skw2v, topics, glove):
+    vocabulary = sorted({*" ".join(CORPUS.documents).split()})
+    words = WordVectors(vocabulary, np.random.default_rng(0).normal(size=(len(vocabulary), 8)))
+    words.save_word2vec_format("words.txt", write_header=not glove)
+    flags = ["--vectors", "words.txt", *glove, "--pooling", "sif", "--max-iter", 30, "-q"]
+    assert skw2v(*topics, "-o", "map.csv", *flags)[::2] == (0, "")
+    rows = DocumentPooler(words, pooling="sif").fit_transform(CORPUS.documents)
+    expected = SNE(metric="cosine", max_iter=30, random_state=0).fit_transform(rows)
+    np.testing.assert_array_equal(np.array(read_csv())[1:, -2:].astype(float), expected)
+
+
+def test_vectors_that_lack_the_words_are_pointed_out(skw2v, refusal, topics):
+    WordVectors(["stock", "play"], np.eye(2)).save("few.skw2v")
+    err = skw2v(*topics, "-o", "map.csv", "--vectors", "few.skw2v", "--max-iter", 5, "-q").err
+    assert re.search(r"Only \d+% of the documents' words are in few.skw2v", err)
+    save("glove.txt", "stock 1 2\n")
+    assert "--vectors-format glove" in refusal(*topics, "-o", "map.csv", "--vectors", "glove.txt")
+
+
+JSON_LINES = TABLE.to_json(orient="records", lines=True)
+SAME = {
+    "clean.csv": CLEAN,
+    "windows.csv": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "semicolons.csv": TABLE.to_csv(index=False, sep=";"),
+    "excel.txt": TABLE.to_csv(index=False, sep="\t"),
+    "title.csv": "Reviews,,\n,,\n" + CLEAN + ",,\n\n",
+    "empty columns.csv": TABLE.assign(**{"": ""}).to_csv(index=False),
+    "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "t.jsonl": JSON_LINES,
+    "windows.ndjson": "\ufeff" + JSON_LINES.replace("\n", "\r\n\r\n"),
+    "t.parquet": TABLE.to_parquet(),
+    "indexed.parquet": TABLE.set_index("id").to_parquet(),
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_forms_that_give_the_clean_tables_cells(cells, name):
+    assert cells(SAME[name], name=name) == (AS_WRITTEN, "")
+
+
+def test_a_columns_name_may_be_in_another_case(cells):
+    assert cells(CLEAN, "--text-column TEXT") == (AS_WRITTEN, "")
+
+
+def test_a_header_of_one_name_is_told_from_a_title(cells):
+    rows = [[str(number), row[1]] for number, row in enumerate(AS_WRITTEN[1:])]
+    assert cells(TABLE[["text"]].to_csv()) == ([["column 1", "text"], *rows], "")
+    alone = TABLE[["text"]].to_csv(index=False)
+    assert cells("Reviews\n\n" + alone) == ([[row[1]] for row in AS_WRITTEN], "")
+    assert cells("Text,,\n" + CLEAN) == (AS_WRITTEN, "")
+
+
+def test_rs_row_names_are_a_column_of_their_own(cells):
+    assert cells(CLEAN.removeprefix("id,"))[0] == [["column 1", "text", "label"], *AS_WRITTEN[1:]]
+
+
+@pytest.mark.parametrize(
+    "texts", [["a b, c", "b a, d"], ["a; b", "b; a"], ["a b" * 50_000, "a ba"]]
+)
+def test_one_column_is_not_split_at_its_texts_signs(cells, texts):
+    assert cells("\n".join(["text", *texts]))[0] == [["text"], *([text] for text in texts)]
+
+
+def test_semicolons_in_every_text_do_not_divide_a_table_with_commas(cells):
+    table = 'a,"the; cat; the"\nb,the; cat\n'
+    found, _ = cells(table, "--text-column 2 --no-header")
+    assert found == [["column 1", "column 2"], ["a", "the; cat; the"], ["b", "the; cat"]]
+
+
+def test_columns_are_joined_and_none_is_overwritten(cells):
+    table = "x,body,body\ncat,dog,1\ndog,cat,2\n"
+    found, err = cells(table, "--text-column x --text-column 2")
+    assert (found[:2], err) == ([["x_", "body", "body_"], ["cat", "dog", "1"]], "")
+
+
+def test_json_values_stay_as_written(cells):
+    records = [{"text": "a b \ud83d", "n": 2**70, "tags": ["x"]}, {"text": "b a", "n": None}]
+    found, _ = cells("\n".join(map(json.dumps, records)), name="t.jsonl")
+    assert found[1:] == [["a b ?", str(2**70), "['x']"], ["b a", "", ""]]
+
+
+def test_each_line_is_a_document(cells, refusal):
+    lines = '\ufeffa cat, "Tom\r\n\r\na\u2028dog\tbarks\r\na cat'
+    expected = [["line", "text"], ["1", 'a cat, "Tom'], ["3", "a\u2028dog\tbarks"], ["4", "a cat"]]
+    assert cells(lines, "--format lines", "t.txt") == (expected, "")
+    assert cells(lines, "--format lines --limit 2 --min-count 1", "t.txt")[0] == expected[:3]
+    assert "--format lines" in refusal("map", "t.txt", "-o", "map.csv")
+
+
+def test_a_document_without_a_vector_keeps_its_row_but_gets_no_place(cells, skw2v):
+    found, err = cells(CLEAN + "5,,a\n6,unheard-of,b\n")
+    assert re.fullmatch(r"skw2v: warning: 2 of the 6 documents .* first is in row 6\..*\n", err)
+    assert found == [*AS_WRITTEN, ["5", "", "a"], ["6", "unheard-of", "b"]]
+    assert [bool(row[-1]) for row in read_csv()[1:]] == [True] * 4 + [False] * 2
+    out = skw2v("map", "t.csv", "--text-column", "text", "-o", "map.html", *QUICK).out
+    assert out == "Mapped 4 documents to map.html\n"
+
+
+def test_a_stray_quotation_mark_never_joins_rows_silently(cells, refusal):
+    table = 'label\ttext\na\t"the cat\nb\tthe dog\na\tsaid "the" cat\n'
+    message = refusal("map", save("t.tsv", table), "--text-column", "text", "-o", "map.csv")
+    assert re.search("row 2 has a quotation mark.*--no-quoting", message)
+    found, _ = cells(table, "--text-column text --no-quoting", "t.tsv")
+    assert [row[1] for row in found[1:]] == ['"the cat', "the dog", 'said "the" cat']
+    closed = 'label\ttext\na\t"the cat\nb\tthe dog"\na\tthe cat\n'
+    assert re.search(
+        "row 2 holds line breaks and tabs.*--no-quoting", cells(closed, name="t.tsv")[1]
+    )
+
+
+def test_a_line_break_outside_quotes_is_pointed_out(cells):
+    _, err = cells("id,text\n1,the cat\nand more\n2,the cat\n")
+    assert "1 row(s) have fewer than 2 cells, the first being row 3" in err
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "flags", "message"),
+    [
+        ("t.csv", CLEAN, "--text-column body", "no column 'body'. Its columns are 'id', 'text'"),
+        ("t.csv", CLEAN, "", "pass --text-column"),
+        ("t.jsonl", JSON_LINES, "", "pass --text-column"),
+        ("t.csv", "id,text\n" + "1,a b\n" * 300 + "2,a, b\n", None, "row 302 has 3 cells, not 2"),
+        ("t.csv", "id,text\n" + "1,a b\n" * 300 + "2,a\0b\n", None, "row 302 holds a NUL"),
+        ("t.csv", "id,text\n1,a, b\n2,a b\n", None, "row 2 has 3 cells, not 2"),
+        ("t.csv", "a,the first cat\nb,the dog\n", "--text-column 2", "Pass --no-header"),
+        ("t.csv", "id,text\n", None, "at least 2 documents; t.csv has 0"),
+        ("t.csv", "text\na b\nc d\n", None, "--min-count"),
+        ("t.csv", "text\n你好\n再见\n", None, "without spaces must first be split"),
+        ("t.csv", CLEAN.encode("cp1252"), None, "--encoding cp1252"),
+        ("t.jsonl", JSON_LINES[:-9], None, "line 4 is not a whole JSON object"),
+        ("t.jsonl", '["a b"]', None, "line 1 is not a whole JSON object"),
+        ("t.jsonl", "", None, "no table"),
+        ("t.parquet", CLEAN, None, "cannot be read as Parquet"),
+        ("t.jsonl", JSON_LINES, "--text-column text --skip-rows 1", "for delimited tables"),
+        ("t.csv", CLEAN, "--text-column text --metric precomputed", "not for documents"),
+        ("t.csv", CLEAN, "--text-column text --pooling max", "--pooling must be"),
+        ("t.csv", CLEAN, "--text-column text --vectors absent.bin", "absent.bin: No such file"),
+        ("t.csv", CLEAN, "--text-column text --vectors v.bin --epochs 3", "--epochs is for train"),
+        ("t.csv", CLEAN, "--vectors v.bin", "--vectors is for documents"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_refusals(refusal, name, content, flags, message):
+    flags = "--text-column text" if flags is None else flags
+    assert message in refusal("map", save(name, content), "-o", "map.csv", *flags.split())
+    assert not Path("map.csv").exists()
+
+
+def test_parquets_extra_is_named(refusal, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    assert "skw2v[parquet]" in refusal("map", save("t.parquet", ""), "-o", "map.csv")
