@@ -8,8 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
+from scipy.cluster.hierarchy import leaves_list, ward
+from scipy.spatial.distance import squareform
 
 from skw2v._neighbors._cpu.searches import DenseSearch, InvertedFileSearch
+from skw2v._neighbors.search import Search
 from skw2v._neighbors.ties import tie_keys
 from skw2v._runtime.threads import ThreadPool, spans
 
@@ -36,17 +39,18 @@ def build_inverted_file(
 
     The order also puts neighbours near each other in memory, which speeds up SNE's iterations.
     """
-    centres = _find_centres(rows, list_size, rng, threads)
-    labels = _assign(rows, centres, rng, threads)
-    sizes = np.bincount(labels, minlength=len(centres))
-    order = np.argsort(labels, kind="stable")
+    centres = _sort_centres(_find_centres(rows, list_size, rng, threads))
+    labels = _assign(rows, centres, min(2, len(centres)), rng, threads)
+    sizes = np.bincount(labels[:, 0], minlength=len(centres))
+    # Within a list, the rows that face one other list have much the same neighbours.
+    order = np.argsort(labels[:, 0] * np.int64(len(centres)) + labels[:, -1], kind="stable")
     rows, centres, sizes = rows.take(order, axis=0), centres[sizes > 0], sizes[sizes > 0]
     n_probes = _count_probes(rows, centres, sizes, k, rng, threads)
     return order, rows, InvertedFile(centres, np.append(0, np.cumsum(sizes)), n_probes)
 
 
 def _nearest(
-    search: DenseSearch, queries: NDArray, k: int, threads: ThreadPool, batch_factor: int = 8
+    search: Search, queries: NDArray, k: int, threads: ThreadPool, batch_factor: int = 8
 ) -> NDArray:
     def find(span: tuple[int, int]) -> NDArray:
         return search.nearest(queries[slice(*span)], k, tie_keys=tie_keys(0, np.arange(*span)))[0]
@@ -55,13 +59,13 @@ def _nearest(
 
 
 def _assign(
-    rows: NDArray, centres: NDArray, rng: np.random.Generator, threads: ThreadPool
+    rows: NDArray, centres: NDArray, k: int, rng: np.random.Generator, threads: ThreadPool
 ) -> NDArray:
-    """Return each row's nearest centre or, among many, one that nearly always is."""
+    """Return each row's k nearest centres. Among many, they are only nearly always right."""
     if len(centres) < _MANY_CENTRES:
-        return _nearest(DenseSearch(centres, True), rows, 1, threads)[:, 0]
+        return _nearest(DenseSearch(centres, True), rows, k, threads)
     order, centres, index = build_inverted_file(centres, 1, rng, threads, _CENTRES_PER_LIST)
-    return order[_nearest(InvertedFileSearch(centres, True, *index), rows, 1, threads)[:, 0]]
+    return order[_nearest(InvertedFileSearch(centres, True, *index), rows, k, threads)]
 
 
 def _find_centres(
@@ -72,12 +76,20 @@ def _find_centres(
     sample = rows[rng.permutation(len(rows))[: 48 * n_lists]]
     centres = sample[:n_lists].copy()
     for _ in range(5):
-        labels = _assign(sample, centres, rng, threads)
+        labels = _assign(sample, centres, 1, rng, threads)[:, 0]
         sizes = np.bincount(labels, minlength=n_lists)
         shares = (1 / sizes[labels]).astype(np.float32)
         means = sp.csr_array((shares, (labels, np.arange(len(sample)))), (n_lists, len(sample)))
         centres[sizes > 0] = (means @ sample)[sizes > 0]
     return centres
+
+
+def _sort_centres(centres: NDArray) -> NDArray:
+    """Put the centres in the order of their dendrogram, so that near ones are mostly adjacent."""
+    if len(centres) < 3:
+        return centres
+    distances = DenseSearch(centres, False).distances(centres)
+    return centres[leaves_list(ward(squareform(distances, checks=False)))]
 
 
 def _count_probes(

@@ -29,8 +29,9 @@ class Search(ABC):
     ) -> tuple[NDArray, NDArray]:
         """Return each query's k nearest rows and their distances, nearest first.
 
-        Query q never gets row skipped[q]. Where fewer than k rows are known, the rest of the
-        distances are infinite. Ties go by the query's key (see ties.py), or else to the lower row.
+        skipped[q] is query q's own row, which it never gets, or -1. Where fewer than k rows are
+        known, the rest of the distances are infinite. Ties go by the query's key (see ties.py), or
+        else to the lower row.
         """
         distances = self.distances(queries)
         if skipped is not None:

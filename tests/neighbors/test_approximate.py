@@ -53,3 +53,30 @@ def test_many_centres_are_indexed_and_nearly_all_rows_get_the_nearest(threads, m
     assert len(centres) >= 500
     nearest = NearestNeighbors(n_neighbors=1).fit(centres).kneighbors(rows)[1][:, 0]
     assert np.mean(nearest == np.repeat(np.arange(len(centres)), np.diff(starts))) > 0.95
+
+
+def test_neighbors_lie_near_each_other_in_the_order(threads):
+    rng = np.random.default_rng(0)
+    X = rng.random((20_000, 2), np.float32)
+    _, rows, _ = build_inverted_file(X, 15, rng, threads, list_size=64)
+    gaps = np.abs(NearestNeighbors().fit(rows).kneighbors(None, 60)[1].T - np.arange(len(X)))
+    # With the lists in a random order, this is about a third.
+    assert np.mean(gaps > 1000) < 0.15
+
+
+@pytest.mark.parametrize(("n_features", "is_shortened"), [(4, True), (40, False)])
+def test_own_rows_rank_only_near_centres_where_that_loses_nothing(
+    threads, monkeypatch, n_features, is_shortened
+):
+    monkeypatch.setattr("skw2v._neighbors._cpu.searches._MANY_LISTS", 100)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(10_000, n_features)).astype(np.float32)
+    _, rows, inverted_file = build_inverted_file(X, 15, rng, threads, list_size=16)
+    search, own = InvertedFileSearch(rows, False, *inverted_file), np.arange(0, len(X), 10)
+    assert (search._near_centres is not None) == is_shortened
+    as_new = search.nearest(rows[own], 16)[0]
+    as_own = search.nearest(rows[own], 15, own)[0]
+    assert (as_own[:, :, None] == as_new[:, None]).any(axis=2).mean() > 0.99
+    mixed = search.nearest(rows[own], 15, np.where(own % 20, own, -1))[0]
+    assert_array_equal(mixed[::2], as_new[::2, :15])
+    assert_array_equal(mixed[1::2], as_own[1::2])

@@ -70,8 +70,9 @@ cdef separate_void add_candidates(
             lane = first + lowest_bit(passed)
             passed &= passed - 1
             key = make_key(distances[lane], rank_row(tie_key, rows[lane]))
-            keys[size] = key
-            size += (rows[lane] != skipped) & (key < limit)
+            if rows[lane] != skipped and key < limit:  # Nearly always, so the branch is foreseen.
+                keys[size] = key
+                size += 1
         if size + BLOCK >= found.capacity:
             found.size = size
             tighten_bound(found)
@@ -87,7 +88,7 @@ cdef separate_void tighten_bound(Candidates* found) noexcept nogil:
     """
     cdef int64_t* keys = <int64_t*>found.keys  # Signed, as vectors compare them.
     cdef Py_ssize_t i, count, n = found.size, k = found.k, n_tries = 6 if k > 1 else 0
-    cdef int64_t limit, key, low = keys[0], high = keys[0]
+    cdef int64_t limit, low = keys[0], high = keys[0]
     cdef float log_low = 0, log_high = logf(n), log_wanted = logf(k + k // 16 + 0.5)
     for i in range(n):
         low, high = min(low, keys[i]), max(high, keys[i])
@@ -104,11 +105,7 @@ cdef separate_void tighten_bound(Candidates* found) noexcept nogil:
         else:
             break
     if k <= count <= k + k // 8 + 1:
-        count = 0
-        for i in range(n):
-            key = keys[i]
-            keys[count] = key
-            count += key <= limit
+        keep_up_to(keys, n, limit)
     else:
         move_least_first(found.keys, n, k)
         limit, count = 0, k
@@ -117,6 +114,22 @@ cdef separate_void tighten_bound(Candidates* found) noexcept nogil:
     found.size, keys[found.capacity - 1] = count, limit
     cdef uint32_t bits = <uint32_t>(limit >> 32)
     memcpy(&found.bound, &bits, 4)
+
+
+cdef inline void keep_up_to(int64_t* keys, Py_ssize_t n, int64_t limit) noexcept nogil:
+    """Move the keys up to a limit first. A load may have to wait for each store's address."""
+    cdef Py_ssize_t i, j, count = 0
+    cdef int64_t block[8]
+    for i from 0 <= i <= n - 8 by 8:
+        for j in range(8):
+            block[j] = keys[i + j]
+        for j in range(8):
+            keys[count] = block[j]
+            count += block[j] <= limit
+    for i in range(n - n % 8, n):
+        block[0] = keys[i]
+        keys[count] = block[0]
+        count += block[0] <= limit
 
 
 cdef separate_void keep_nearest(Candidates* found) noexcept nogil:
