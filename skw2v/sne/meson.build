@@ -28,6 +28,5 @@ python_files += [
   'sne/estimator.py',
   'sne/perplexity.py',
 ]
-compiled += ['sne/_cpu/sample_edges.pyx']
-kernels += ['sne/_cpu/affinities.pyx', 'sne/_cpu/warp.pyx']
+kernels += ['sne/_cpu/affinities.pyx', 'sne/_cpu/sample_edges.pyx', 'sne/_cpu/warp.pyx']
 wide_kernels += ['sne/_cpu/fft.pyx', 'sne/_cpu/gradient_descent.pyx']

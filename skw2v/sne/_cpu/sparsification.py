@@ -4,15 +4,19 @@ Most of P's edges are weak, and cost as much to follow as the strong ones. Each 
 strengthened, which keeps every cut and the Laplacian's small eigenvalues about as they were.
 """
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skw2v._runtime.dispatch import instruction_set
+from skw2v._runtime.dispatch import Kernels, instruction_set
 from skw2v._runtime.threads import ThreadPool, spans
 from skw2v.sne._affinities import Affinities
-from skw2v.sne._cpu.sample_edges import sample_edges
+
+if TYPE_CHECKING:
+    from skw2v.sne._cpu import sample_edges as _sample_edges
+else:
+    _sample_edges = Kernels("skw2v.sne._cpu.sample_edges")
 
 #: An edge of this fraction of a degree is always kept. That leaves about 30 edges a row.
 THRESHOLD = 1 / 40
@@ -45,6 +49,7 @@ def sparsify(affinities: Affinities, seed: int, threads: ThreadPool) -> Edges:
     n, run = len(affinities.degrees), 16 if instruction_set() == "avx512" else 8
     thresholds = (THRESHOLD * affinities.degrees).astype(np.float32)
     keys = np.random.default_rng(seed).integers(2**32, size=n, dtype=np.uint32) | 1
+    ends = np.column_stack([thresholds.view(np.uint32), keys]).view(np.float32)
     lengths = np.zeros(n + 1, np.int64)
 
     def sample(span: tuple[int, int]) -> tuple[NDArray, NDArray]:
@@ -52,15 +57,19 @@ def sparsify(affinities: Affinities, seed: int, threads: ThreadPool) -> Edges:
         room = indptr[stop] - indptr[start] + run * (stop - start)
         out = np.empty(room, np.int32), np.empty(room, np.float32)
         own_lengths = lengths[start + 1 : stop + 1]
-        size = sample_edges(
-            indptr, neighbors, values, thresholds, keys, start, run, own_lengths, *out
+        size = _sample_edges.sample_edges(
+            indptr, neighbors, values, ends, start, run, own_lengths, *out
         )
         return out[0][:size].copy(), out[1][:size].copy()
 
-    parts = threads.map(sample, spans(n, max(1, _EDGES_PER_TASK * n // values.size)))
-    kept_neighbors, kept_values = zip(*parts, strict=True)
-    return Edges(
-        np.concatenate(kept_values),
-        lengths.cumsum(),
-        np.concatenate([*kept_neighbors, np.zeros(_SPARE, np.int32)]),
-    )
+    row_spans = spans(n, max(1, _EDGES_PER_TASK * n // values.size))
+    parts = threads.map(sample, row_spans)
+    starts = lengths.cumsum()
+    edges = Edges(np.empty(starts[-1], np.float32), starts, np.zeros(starts[-1] + _SPARE, np.int32))
+
+    def join(task: int) -> None:
+        kept = slice(*starts[list(row_spans[task])])
+        edges.neighbors[kept], edges.values[kept] = parts[task]
+
+    threads.map(join, range(len(parts)))
+    return edges
