@@ -1,4 +1,4 @@
-"""A map as one web page, which holds plotly.js, the points and our script."""
+"""A map as one web page, which holds plotly.js, the points and our scripts."""
 
 import html
 import json
@@ -10,7 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skw2v._utils.optional import import_optional
-from skw2v.plot._colors import MAX_LEGEND_CLASSES, MISSING_COLOR, PALETTE, number_classes
+from skw2v.plot import _telling_words
+from skw2v.plot._colors import MISSING_COLOR, PALETTE, number_classes
+from skw2v.plot.clusters import ClusterLevel
+
+#: The page runs these as one module, so each sees the names of those before it.
+SCRIPTS = (
+    *("points", "scatter", "views", "overlay", "search", "words"),
+    *("csv", "legend", "panel", "controls", "main"),
+)
 
 
 class Page(str):
@@ -19,8 +27,9 @@ class Page(str):
     def _repr_html_(self) -> str:
         # The frame keeps the page's scripts and styles away from the notebook's.
         return (
-            f'<iframe srcdoc="{html.escape(self)}" sandbox="allow-scripts" title="Map" '
-            'style="width: 100%; height: 640px; border: 1px solid #ccc"></iframe>'
+            f'<iframe srcdoc="{html.escape(self)}" sandbox="allow-scripts allow-downloads" '
+            'title="Map" style="width: 100%; height: 640px; border: 1px solid #ccc; '
+            'box-sizing: border-box"></iframe>'
         )
 
     def __repr__(self) -> str:
@@ -30,37 +39,73 @@ class Page(str):
 def make_page(display: Any, title: str) -> Page:
     """Write the page of an EmbeddingDisplay. Users' text goes into it only as JSON."""
     library = import_optional("plotly.offline").get_plotlyjs()
-    values = display.values
-    data = {
-        "title": title,
-        "legendTitle": str(display.legend_title or ""),
-        "coordinates": _compact(display.embedding).T.tolist(),
-        "labels": display.labels,
-        "values": None if values is None else np.ma.masked_invalid(values).tolist(),
-        "classes": None,
-        "plainColor": PALETTE[0],
-        "missingColor": MISSING_COLOR,
-    }
-    if display.classes is not None:
-        names, colors, codes = number_classes(display.classes, display._class_order)
-        data["classes"] = {
-            "names": names,
-            "colors": colors,
-            "codes": codes.tolist(),
-            "listed": len(names) <= MAX_LEGEND_CLASSES,
-        }
-    folder = files("skw2v.plot")
+    data = json.dumps(_data(display, title), separators=(",", ":"), ensure_ascii=False)
+    folder = files("skw2v.plot") / "page"
     return Page(
         Template(folder.joinpath("page.html").read_text("utf-8")).substitute(
-            # Only a "<" can end a script element, or start a comment in one.
-            data=json.dumps(data, separators=(",", ":")).replace("<", r"\u003c"),
+            # Only a "<" can end a script element, or start a comment in one. A lone surrogate
+            # has no UTF-8, and gets the escape that JSON has for it.
+            data=data.replace("<", r"\u003c").encode(errors="backslashreplace").decode(),
             library=library,
-            script=folder.joinpath("page.js").read_text("utf-8"),
+            style=folder.joinpath("page.css").read_text("utf-8"),
+            script="\n".join(folder.joinpath(f"{name}.js").read_text("utf-8") for name in SCRIPTS),
         )
     )
 
 
-def _compact(points: NDArray) -> NDArray:
-    """Move and scale the map to whole numbers that WebGL's float32 holds exactly."""
-    centred = points - np.median(points, axis=0)
-    return np.rint(centred / (np.abs(centred).max() or 1) * 2**23).astype(np.int64)
+def _data(display: Any, title: str) -> dict[str, Any]:
+    points, values, levels = display.embedding, display.values, display._cluster_levels()
+    has_texts = display.texts is not None or _telling_words.are_texts(display.labels or [])
+    data = {
+        "title": title,
+        "legendTitle": str(display.legend_title or ""),
+        "coordinates": _compact(points, points).T.tolist(),
+        "labels": display.labels,
+        "texts": display.texts,
+        "columns": list((display.columns or {}).items()),
+        "values": None if values is None else np.ma.masked_invalid(values).tolist(),
+        "classes": None,
+        "words": _word_settings() if has_texts else None,
+        "plainColor": PALETTE[0],
+        "missingColor": MISSING_COLOR,
+        **_clusters(levels, points),
+    }
+    if display.classes is not None:
+        names, colors, codes = number_classes(display.classes, display._class_order)
+        data["classes"] = {"names": names, "colors": colors, "codes": codes.tolist()}
+    return data
+
+
+def _clusters(levels: list[ClusterLevel], points: NDArray) -> dict[str, Any]:
+    """Give each point one number, its part. A part's points share their cluster at every level."""
+    if not levels:
+        return {"clusters": []}
+    assignments = np.column_stack([level.assignments for level in levels])
+    of_parts, parts = np.unique(assignments, axis=0, return_inverse=True)
+    clusters = [
+        {
+            "names": list(map(str, level.names)),
+            "centres": _compact(np.asarray(level.centers), points).tolist(),
+            "clusterOfPart": of_part.tolist(),
+        }
+        for level, of_part in zip(levels, of_parts.T, strict=True)
+    ]
+    return {"clusters": clusters, "parts": parts.ravel().tolist()}
+
+
+def _word_settings() -> dict[str, Any]:
+    return {
+        "stopWords": sorted(_telling_words.STOP_WORDS),
+        "markup": _telling_words.MARKUP,
+        "maxTexts": _telling_words.MAX_TEXTS,
+        "maxCharacters": _telling_words.MAX_CHARACTERS,
+        "minRatio": _telling_words.MIN_RATIO,
+    }
+
+
+def _compact(places: NDArray, points: NDArray) -> NDArray:
+    """Move and scale places on the map to whole numbers that WebGL's float32 holds exactly."""
+    middle = np.median(points, axis=0)
+    return np.rint((places - middle) / (np.abs(points - middle).max() or 1) * 2**23).astype(
+        np.int64
+    )

@@ -27,6 +27,8 @@ MIN_RATIO = 2
 PHRASE_SHARE = 0.6
 PHRASE_SAMPLE = 60
 N_CANDIDATES = 20
+#: Labels with at least this many words, in the median, are read as texts.
+TEXT_WORDS = 4
 
 
 class TellingWords:
@@ -95,6 +97,11 @@ class TellingWords:
             if is_new and count >= max(3, PHRASE_SHARE * len(sample)):
                 return words
         return [word]
+
+
+def are_texts(labels: list[str]) -> bool:
+    lengths = [len(label.split(maxsplit=TEXT_WORDS)) for label in labels if label]
+    return bool(np.median(lengths or 0) >= TEXT_WORDS)
 
 
 def stop_list(stop_words: StopWords) -> frozenset[str]:

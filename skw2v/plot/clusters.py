@@ -10,13 +10,11 @@ from skw2v.plot import _columns
 from skw2v.plot._cluster_tree import FINEST_COUNT, MIN_MEAN_SIZE, ClusterTree, middle
 from skw2v.plot._colors import MISSING_COLOR, Classes, number_classes
 from skw2v.plot._placement import shorten
-from skw2v.plot._telling_words import TellingWords, can_tell, stop_list
+from skw2v.plot._telling_words import TellingWords, are_texts, can_tell, stop_list
 from skw2v.text._tokenizer import StopWords, TokenizerFunction
 
 #: A class is in a cluster's name if it has this share of the points.
 CLASS_SHARE = 0.25
-#: Labels with at least this many words, in the median, are read as texts.
-TEXT_WORDS = 4
 #: A cluster is named by labels among this share of its points, those nearest to its middle.
 INNER_SHARE = 0.3
 
@@ -62,8 +60,8 @@ def name_clusters(
     texts : iterable of n_points documents, default=None
         A cluster is named by the words that are common in its texts and rare in the others.
     classes : array-like of shape (n_points,), default=None
-        A cluster is named by the classes that have a quarter of its points or more. Clusters that
-        touch and have one name are joined.
+        A cluster is named by the classes that have a quarter of its points or more, and at the
+        finer levels only by a clear majority. Clusters that touch and have one name are joined.
     labels : array-like of shape (n_points,), default=None
         A cluster is named by the earliest labels near its middle, which in a map of words are the
         most frequent. Labels of mostly four words or more are read as `texts`.
@@ -114,8 +112,7 @@ def name_clusters(
         numbered = number_classes(column, _columns.category_order(classes))
     elif labels is not None:
         words = _columns.text_column("labels", labels, n_points)
-        lengths = [len(word.split(maxsplit=TEXT_WORDS)) for word in words if word]
-        texts = words if np.median(lengths or 0) >= TEXT_WORDS else None
+        texts = words if are_texts(words) else None
     else:
         raise ValueError("Clusters are named by texts, classes or labels. Pass one of them.")
     if n_points < 2 * MIN_MEAN_SIZE:
@@ -143,6 +140,7 @@ def _by_class(
     titles = [shorten(name) for name in classes.names]
     if classes.colors[-1] == MISSING_COLOR:
         titles[-1] = ""
+    levels: list[tuple[list[str], NDArray[np.intp]]] = []
 
     def names_of(cut: NDArray[np.intp]) -> list[str]:
         names = []
@@ -151,10 +149,12 @@ def _by_class(
             sizes[-1] *= bool(titles[-1])
             largest = np.argsort(-sizes, kind="stable")[:n_words]
             main = largest[sizes[largest] >= max(1, CLASS_SHARE * sizes.sum())]
+            # Among many small clusters of mixed classes, some lean to one by chance.
+            if levels:
+                main = main[sizes[main] > (sizes.sum() + 3 * np.sqrt(sizes.sum())) / 2]
             names.append(", ".join(titles[code] for code in sorted(main)))
         return names
 
-    levels: list[tuple[list[str], NDArray[np.intp]]] = []
     # Joining mends a cut that is too fine, but nothing mends one that is too coarse.
     finer = max(1, -(-2 * len(titles) // counts[0])) if counts else 1
     for count in counts:

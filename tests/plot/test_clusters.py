@@ -1,0 +1,172 @@
+import gzip
+import json
+import os
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from skw2v import SNE, Word2VecTransformer
+from skw2v.plot import EmbeddingDisplay, MethodComparisonDisplay, name_clusters
+
+
+def two_blobs(n_first=30, n_second=20):
+    points = np.random.default_rng(0).normal(size=(n_first + n_second, 2))
+    points[n_first:] += 30
+    return points
+
+
+def two_names(first, second, **settings):
+    return name_clusters(two_blobs(), texts=[first] * 30 + [second] * 20, **settings)[0].names
+
+
+def drawn_names(display):
+    display.figure_.canvas.draw()
+    return [text.get_text() for text in display.cluster_names_.texts]
+
+
+@pytest.mark.parametrize("n_dimensions", [2, 3])
+def test_levels_are_nested_and_named_by_what_tells_them_apart(topics, n_dimensions):
+    points = np.column_stack([topics.points, topics.points.sum(axis=1) / 9])[:, :n_dimensions]
+    coarse, fine, finest = name_clusters(points, texts=topics.texts, n_words=1)
+    assert_array_equal(np.array(coarse.names)[coarse.assignments], topics.classes)
+    assert_array_equal(np.array(fine.names)[fine.assignments], [t.split()[6] for t in topics.texts])
+    assert len(set(zip(fine.assignments, finest.assignments, strict=True))) == len(finest.names)
+    for cluster, centre in enumerate(fine.centers):
+        assert centre.tolist() in points[fine.assignments == cluster].tolist()
+    assert len(name_clusters(points, texts=topics.texts, n_levels=2)) == 2
+
+
+def test_points_outside_the_sample_join_their_own_cluster():
+    level = name_clusters(two_blobs(6000, 3000), classes=["a"] * 6000 + ["b"] * 3000)[0]
+    assert level.names == ["a", "b"]
+    assert_array_equal(level.assignments, np.arange(9000) >= 6000)
+
+
+def test_names_keep_phrases_and_drop_what_says_nothing():
+    noise = "It's 2024, I don't <br/> &amp; https://example.org/page x"
+    assert two_names(f"New York {noise}", "price of prices") == ["new york", "price"]
+    assert two_names("the same", "the same and more tea") == ["", "tea"]
+    assert two_names("le chat", "un chien", stop_words=["Le", "un"]) == ["chat", "chien"]
+    assert two_names("猫", "犬", tokenizer=list) == ["猫", "犬"]
+    assert two_names(["cat", "cat"], ["dog", "dog"]) == ["cat", "dog"]
+
+
+def test_classes_that_mix_get_one_name_and_no_finer_ones():
+    classes = np.r_[np.random.default_rng(1).choice(["a", "b"], 3000), ["c"] * 1000]
+    levels = name_clusters(two_blobs(3000, 1000), classes=classes)
+    assert levels[0].names == ["a, b", "c"]
+    assert sum(name in ("a", "b") for level in levels for name in level.names) <= 2
+
+
+def test_missing_classes_name_nothing():
+    assert name_clusters(two_blobs(), classes=[None] * 30 + ["b"] * 20)[0].names == ["", "b"]
+
+
+def test_words_name_their_clusters_and_long_labels_are_texts(topics):
+    labels = [f"{subject}{row}" for row, subject in enumerate(topics.classes)]
+    level = name_clusters(topics.points, labels=labels)[0]
+    for cluster, name in enumerate(level.names):
+        rows = [labels.index(word) for word in name.split(", ")]
+        assert rows == sorted(rows)
+        assert level.assignments[rows].tolist() == [cluster] * 3
+    by_label, by_text = (
+        name_clusters(topics.points, **{key: topics.texts})[0].names for key in ("labels", "texts")
+    )
+    assert by_label == by_text
+
+
+@pytest.mark.parametrize("source", ["texts", "classes", "labels"])
+@pytest.mark.parametrize(
+    ("points", "items"),
+    [(np.eye(29, 2), ["a"] * 29), (np.ones((50, 2)), ["a"] * 50), (two_blobs(), [None] * 50)],
+)
+def test_a_map_with_nothing_to_name_has_no_levels(source, points, items):
+    assert name_clusters(points, **{source: items}) == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({}, "texts, classes or labels"),
+        ({"texts": ["a"]}, "texts must have one entry for each of 50"),
+        ({"texts": "a" * 50}, "texts must have one entry"),
+        ({"texts": ["a"] * 50, "n_words": 0}, "n_words"),
+        ({"texts": ["a"] * 50, "stop_words": "french"}, "stop_words"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        name_clusters(two_blobs(), **arguments)
+
+
+def test_a_display_refuses_clusters_and_columns_that_do_not_fit(topics):
+    for arguments, message in [
+        ({"clusters": name_clusters(topics.points, classes=topics.classes)}, "of this map"),
+        ({"clusters": np.zeros(50)}, "pass it as classes"),
+        ({"columns": {"stars": [1, 2]}}, "The column 'stars' must have one entry"),
+        ({"columns": np.zeros((50, 2))}, "a data frame or a dict"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            EmbeddingDisplay(two_blobs(), **arguments)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_data_frames_cells_are_shown_as_they_are(library):
+    cells = {"id": ["007", None], "big": [2**60 + 1, 2], "tags": [["a", "b"], ["c", "d"]]}
+    frame = pytest.importorskip(library).DataFrame(cells)
+    display = EmbeddingDisplay(np.eye(2), texts=frame["id"], columns=frame)
+    assert display.texts == display.columns["id"] == ["007", ""]
+    assert display.columns["big"] == [str(2**60 + 1), "2"]
+    assert display.columns["tags"] == ["['a', 'b']", "['c', 'd']"]
+
+
+def test_a_figure_names_finer_clusters_as_it_zooms_and_labels_avoid_them(topics):
+    levels = name_clusters(topics.points, texts=topics.texts, n_words=1)
+    levels[0].names[levels[0].names.index("oil")] = "$x^$"
+    _, ax = plt.subplots(figsize=(5, 4))
+    display = EmbeddingDisplay(topics.points, labels=range(720), clusters=levels).plot(ax)
+    assert drawn_names(display) == levels[0].names
+    for label in display.labels_.texts:
+        boxes = [name.get_window_extent() for name in display.cluster_names_.texts]
+        assert not label.get_window_extent().count_overlaps(boxes)
+    ax.set(xlim=(-20, -10), ylim=(-5, 5))
+    assert set(drawn_names(display)) >= {f"football_{part}" for part in "abcd"}
+
+
+def test_a_figure_names_clusters_only_for_texts_or_when_asked(topics):
+    display = EmbeddingDisplay(topics.points, classes=topics.classes)
+    assert display.plot().cluster_names_ is None
+    assert set(drawn_names(display.plot(cluster_names=True))) == set(topics.subjects)
+    assert EmbeddingDisplay(topics.points, texts=topics.texts).plot().cluster_names_
+
+
+@pytest.mark.parametrize("wrap", [lambda column: column, pd.Series, pd.DataFrame])
+def test_the_legend_follows_a_categoricals_order(wrap):
+    order = ["low", "unused", "medium", "high"]
+    classes = wrap(pd.Categorical(["high", "low", None, "medium"], order, ordered=True))
+    alone = EmbeddingDisplay(np.eye(4, 2), classes=classes).plot().legend_
+    compared = MethodComparisonDisplay({"tsne": np.eye(4, 2)}, {"tsne": 1}, classes=classes).plot()
+    for legend in (alone, compared.figure_.legends[0]):
+        assert [t.get_text() for t in legend.get_texts()] == ["low", "medium", "high", "(missing)"]
+
+
+@pytest.mark.skipif(not os.environ.get("SKW2V_DATA"), reason="SKW2V_DATA is not set")
+def test_the_names_of_a_map_of_news_tell_its_four_topics():
+    with gzip.open(Path(os.environ["SKW2V_DATA"]) / "documents/ag_news.jsonl.gz", "rt") as file:
+        news = pd.DataFrame(map(json.loads, file))
+    vectors = Word2VecTransformer(random_state=0, n_jobs=2).fit_transform(news.text)
+    points = SNE(metric="cosine", random_state=0, n_jobs=2).fit_transform(vectors)
+    level = name_clusters(points, texts=news.text)[0]
+    majorities = news.label.groupby(level.assignments).agg(lambda labels: labels.mode()[0])
+    for topic, words in {
+        "Business": {"oil", "prices", "stocks", "profit", "quarter", "company", "percent"},
+        "Sci/Tech": {"microsoft", "software", "internet", "space", "linux", "nasa"},
+        "Sports": {"game", "season", "cup", "coach", "olympic", "team", "sox", "league"},
+        "World": {"iraq", "killed", "president", "minister", "baghdad", "nuclear", "gaza"},
+    }.items():
+        names = " ".join(np.array(level.names)[majorities == topic])
+        assert words & set(names.replace(",", "").split()), (topic, level.names)
