@@ -154,6 +154,10 @@ def _map_documents(arguments: argparse.Namespace) -> None:
                 for name, cells in documents.columns.items()
                 if name not in documents.text_columns or name == documents.label_column
             }
+            if len(mapped) < len(documents.texts) and arguments.format != "lines":
+                # The page numbers only the rows that it shows.
+                name = _documents.unused_name("row in the file", others)
+                others[name] = [str(documents.places[row]) for row in mapped]
             marks = _classes_or_labels(others.get(documents.label_column or ""))
             display = EmbeddingDisplay(
                 sne.embedding_,

@@ -76,6 +76,7 @@ def test_the_page_and_the_picture_get_the_texts_classes_and_columns(skw2v, topic
     page, picture = displays
     assert (list(page.texts), list(page.classes)) == (list(CORPUS.documents), list(CORPUS.labels))
     assert (list(page.columns), list(picture.columns)) == (["id", "topic"], ["topic"])
+    assert CORPUS.documents[7] in Path("map.html").read_text("utf-8")
     written = " ".join(text.get_text() for text in picture.cluster_names_.texts)
     assert all(re.search("|".join(words), written) for words in CORPUS.word_groups.values())
 
@@ -177,6 +178,7 @@ def test_a_document_without_a_vector_keeps_its_row_but_gets_no_place(cells, skw2
     assert [bool(row[-1]) for row in read_csv()[1:]] == [True] * 4 + [False] * 2
     out = skw2v("map", "t.csv", "--text-column", "text", "-o", "map.html", *QUICK).out
     assert out == "Mapped 4 documents to map.html\n"
+    assert "row in the file" in Path("map.html").read_text("utf-8")
 
 
 def test_a_stray_quotation_mark_never_joins_rows_silently(cells, refusal):
