@@ -1,7 +1,6 @@
-"""Time a large map's web page in Chromium, beside the page of an earlier commit, and name clusters.
+"""Time a large map's web page in Chromium, beside the page of an earlier commit.
 
 python benchmarks/page.py large [--quick] [--no-peers] [--commit edcbc88]
-python benchmarks/page.py names
 """
 
 import gzip
@@ -17,7 +16,7 @@ from harness import THREADS, data_folder, make_parser, print_header, print_row, 
 from playwright.sync_api import sync_playwright
 
 from skw2v import SNE, Word2VecTransformer
-from skw2v.plot import EmbeddingDisplay, name_clusters
+from skw2v.plot import EmbeddingDisplay
 
 N_WORDS = 10
 #: Resolves once the page has nothing more to do for a frame, and the frame is drawn.
@@ -84,17 +83,15 @@ def use_page(browser, path, legend):
         page.mouse.move(500, 450)
         page.mouse.up()
 
-    def hide():
-        page.click(legend)
-        page.wait_for_function(
-            "(before) => document.querySelector('output').value != before", arg=found
-        )
+    def until_status(action, pattern):
+        action()
+        page.wait_for_function(f"/{pattern}/.test(document.querySelector('output').value)")
 
     seconds = [step(load), step(pan)]
     seconds += [step(lambda word=word: page.fill("input", word)) for word in ("oil", "cassini")]
     found = page.text_content("output")
-    seconds.append(step(hide))
-    seconds.append(step(lambda: page.press("input", "Enter")))
+    seconds.append(step(lambda: until_status(lambda: page.press("input", "Enter"), "^1 of")))
+    seconds.append(step(lambda: until_status(lambda: page.click(legend), "found")))
     page.close()
     return seconds, found.split()[0]
 
@@ -103,7 +100,7 @@ def large(options):
     points, texts, classes = snippets(20_000 if options.quick else 200_000)
     print_header(
         *("page", "MB", "write", "first picture", "pan", "first search", "next search"),
-        *("hide a class", "go to a match", "matches"),
+        *("go to a match", "hide a class", "matches"),
     )
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         folder = Path(name)
@@ -125,20 +122,8 @@ def large(options):
             )
 
 
-def names(options):
-    print_header("corpus", "clusters", "naming", "largest class of a cluster", "its name")
-    for corpus in ("ag_news", "r8", "sms_spam"):
-        points, texts, classes = mapped(corpus)
-        levels, seconds = timed(name_clusters, points, texts=texts)
-        start = [corpus, ", ".join(str(len(level.names)) for level in levels), f"{seconds:.1f} s"]
-        for cluster, name in enumerate(levels[0].names):
-            kinds, sizes = np.unique(classes[levels[0].assignments == cluster], return_counts=True)
-            print_row(*start, f"{kinds[sizes.argmax()]}, {sizes.max() / sizes.sum():.0%}", name)
-            start = [""] * 3
-
-
 if __name__ == "__main__":
-    jobs = {"large": large, "names": names}
+    jobs = {"large": large}
     parser = make_parser(__doc__, jobs)
     parser.add_argument("--commit", default="edcbc88", help="the commit of the earlier page")
     arguments = parser.parse_args()

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import chain, pairwise
 
 import numpy as np
@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from skw2v.text._tokenizer import StopWords, Tokenizer, TokenizerFunction, checked_words
+from skw2v.word2vec import Word2VecTransformer
+
+TokenizerFunction = Callable[[str], Iterable[str]]
 
 #: scikit-learn's list, without its words that can be a subject. It lacks the forms of "do", and
 #: what is left of contractions that have lost their apostrophes.
@@ -35,16 +37,13 @@ class TellingWords:
     """Ranks a group's words by p log(p / q), for a word in shares p of it and q of the others."""
 
     def __init__(
-        self, texts: Sequence[str], stop_words: StopWords, tokenizer: TokenizerFunction | None
+        self, texts: Sequence[str], stops: frozenset[str], tokenizer: TokenizerFunction | None
     ) -> None:
-        splitter = Tokenizer(function=tokenizer)
-        stops = stop_list(stop_words)
+        split = Word2VecTransformer(tokenizer=tokenizer).build_analyzer()
         with_text = np.flatnonzero([bool(text) for text in texts])
         self._rows = np.sort(np.random.default_rng(0).permutation(with_text)[:MAX_TEXTS])
         markup = re.compile(MARKUP)
-        self._tokens = [
-            splitter.tokens(markup.sub(" ", texts[row][:MAX_CHARACTERS])) for row in self._rows
-        ]
+        self._tokens = [split(markup.sub(" ", texts[row][:MAX_CHARACTERS])) for row in self._rows]
         counts = Counter(chain.from_iterable(map(set, self._tokens)))
         self._words = sorted(
             word for word in counts if isinstance(word, str) and can_tell(word, stops)
@@ -104,10 +103,14 @@ def are_texts(labels: list[str]) -> bool:
     return bool(np.median(lengths or 0) >= TEXT_WORDS)
 
 
-def stop_list(stop_words: StopWords) -> frozenset[str]:
-    words = checked_words("stop_words", stop_words, STOP_WORDS)
-    normalize = Tokenizer().normalize
-    return frozenset(normalize(str(word)) for word in words)
+def stop_list(stop_words: str | Collection[str] | None) -> frozenset[str]:
+    """Check the stop words, and spell them as the words of a text are spelled."""
+    Word2VecTransformer(stop_words=stop_words).build_analyzer()
+    if isinstance(stop_words, str):
+        return STOP_WORDS
+    respell = Word2VecTransformer(tokenizer=str.split).build_analyzer()
+    listed = [] if stop_words is None else stop_words
+    return frozenset(map(str, respell(" ".join(map(str, listed)))))
 
 
 def can_tell(word: str, stops: frozenset[str]) -> bool:

@@ -1,5 +1,6 @@
 """Finding the clusters of a map, and naming them."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +11,13 @@ from skw2v.plot import _columns
 from skw2v.plot._cluster_tree import FINEST_COUNT, MIN_MEAN_SIZE, ClusterTree, middle
 from skw2v.plot._colors import MISSING_COLOR, Classes, number_classes
 from skw2v.plot._placement import shorten
-from skw2v.plot._telling_words import TellingWords, are_texts, can_tell, stop_list
-from skw2v.text._tokenizer import StopWords, TokenizerFunction
+from skw2v.plot._telling_words import (
+    TellingWords,
+    TokenizerFunction,
+    are_texts,
+    can_tell,
+    stop_list,
+)
 
 #: A class is in a cluster's name if it has this share of the points.
 CLASS_SHARE = 0.25
@@ -46,7 +52,7 @@ def name_clusters(
     labels: ArrayLike | None = None,
     n_levels: int = 3,
     n_words: int = 3,
-    stop_words: StopWords = "english",
+    stop_words: str | Collection[str] | None = "english",
     tokenizer: TokenizerFunction | None = None,
 ) -> list[ClusterLevel]:
     """Find a map's clusters at several levels of zoom, and name them.
@@ -64,7 +70,7 @@ def name_clusters(
         finer levels only by a clear majority. Clusters that touch and have one name are joined.
     labels : array-like of shape (n_points,), default=None
         A cluster is named by the earliest labels near its middle, which in a map of words are the
-        most frequent. Labels of mostly four words or more are read as `texts`.
+        most frequent. Numbers name nothing. Labels of mostly four words or more count as `texts`.
     n_levels : int, default=3
         The most levels. Each has about four times as many clusters as the one before it.
     n_words : int, default=3
@@ -121,7 +127,7 @@ def name_clusters(
     tree = ClusterTree(points)
     counts = tree.counts(n_levels)
     if texts is not None:
-        telling = TellingWords(texts, stop_words, tokenizer)
+        telling = TellingWords(texts, stops, tokenizer)
         named = [(telling.names(cut, n_words), cut) for cut in map(tree.cut, counts)]
     elif classes is not None:
         named = _by_class(tree, counts, numbered, n_words)
@@ -138,20 +144,20 @@ def _by_class(
     tree: ClusterTree, counts: list[int], classes: Classes, n_words: int
 ) -> list[tuple[list[str], NDArray[np.intp]]]:
     titles = [shorten(name) for name in classes.names]
-    if classes.colors[-1] == MISSING_COLOR:
-        titles[-1] = ""
+    has_class = (np.array(classes.colors) != MISSING_COLOR)[classes.codes]
     levels: list[tuple[list[str], NDArray[np.intp]]] = []
 
     def names_of(cut: NDArray[np.intp]) -> list[str]:
         names = []
         for cluster in range(cut.max() + 1):
-            sizes = np.bincount(classes.codes[cut == cluster], minlength=len(titles))
-            sizes[-1] *= bool(titles[-1])
-            largest = np.argsort(-sizes, kind="stable")[:n_words]
-            main = largest[sizes[largest] >= max(1, CLASS_SHARE * sizes.sum())]
+            codes, sizes = np.unique(
+                classes.codes[has_class & (cut == cluster)], return_counts=True
+            )
+            total = sizes.sum()
             # Among many small clusters of mixed classes, some lean to one by chance.
-            if levels:
-                main = main[sizes[main] > (sizes.sum() + 3 * np.sqrt(sizes.sum())) / 2]
+            least = (total + 3 * np.sqrt(total)) / 2 if levels else CLASS_SHARE * total
+            largest = np.argsort(-sizes, kind="stable")[:n_words]
+            main = codes[largest[sizes[largest] >= least]]
             names.append(", ".join(titles[code] for code in sorted(main)))
         return names
 
@@ -173,7 +179,7 @@ def _by_label(
     n_words: int,
 ) -> list[tuple[list[str], NDArray[np.intp]]]:
     tells = np.array([can_tell(label.lower(), stops) for label in labels])
-    rows = np.flatnonzero([bool(label.strip()) for label in labels])
+    rows = np.flatnonzero([any(map(str.isalpha, label)) for label in labels])
     rows = rows[np.argsort(~tells[rows], kind="stable")]
 
     def name_of(members: NDArray[np.intp]) -> str:

@@ -73,6 +73,7 @@ def test_words_name_their_clusters_and_long_labels_are_texts(topics):
         rows = [labels.index(word) for word in name.split(", ")]
         assert rows == sorted(rows)
         assert level.assignments[rows].tolist() == [cluster] * 3
+    assert name_clusters(topics.points, labels=range(720)) == []
     by_label, by_text = (
         name_clusters(topics.points, **{key: topics.texts})[0].names for key in ("labels", "texts")
     )

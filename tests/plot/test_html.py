@@ -360,7 +360,7 @@ def test_a_3d_map_turns_goes_to_a_match_and_selects(show, tab):
     assert np.hypot(*(turned - start)) > 20
     tab.click("#legend .name", "0")
     assert_allclose(drawn_at(), turned, atol=2)
-    tab.click("#legend .name", "0")
+    tab.press("Enter")
     tab.click("#lasso")
     tab.drag((x - 6, y - 6), (x + 6, y - 6), (x + 6, y + 6), (x - 6, y + 6))
     assert tab.texts("#rows .name") == ["w7"]

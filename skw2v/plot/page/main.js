@@ -39,7 +39,7 @@ const panel = new Panel(byId("panel"), {
 // A redraw in the middle of a drag would end it.
 function resizeDots() {
   if (document.querySelector(".dragcover")) resizing = setTimeout(resizeDots, 400);
-  else scatter.resize(view.rowsWhere().length);
+  else if (scatter.resize(view.rowsWhere().length)) overlay.draw();
 }
 
 function show(newSelection) {

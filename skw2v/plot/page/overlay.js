@@ -103,7 +103,7 @@ class Overlay {
     const finest = Math.max(0, levels.findLastIndex((names) => names.length <= most));
     const coarser = new Set();
     levels.slice(Math.max(0, finest - 1), finest + 1).forEach((names, isFiner) => {
-      const size = (isFiner ? 13 : 17) - (view.width < 500 ? 3 - isFiner : 0);
+      const size = (isFiner ? 13 : 17) - (Math.min(view.width, view.height) < 500 ? 3 - isFiner : 0);
       pen.font = `bold ${size}px system-ui, sans-serif`;
       for (const [name, x, y] of names) {
         if (isFiner && coarser.has(name)) continue;

@@ -36,12 +36,16 @@ class Scatter {
     return Plotly.restyle(this.plot, zs ? { ...changes, z: [z] } : changes);
   }
 
-  /** Small dots get lost in a close view. There are two sizes, since a change redraws them all. */
+  /**
+   * Enlarge the dots of a close view, and tell whether they changed. There are only two sizes,
+   * since a change redraws them all.
+   */
   resize(nInView) {
     const size = nInView <= MAX_SVG_POINTS ? Math.max(this.farSize, CLOSE_SIZE) : this.farSize;
-    if (size === this.size) return;
+    if (size === this.size) return false;
     this.size = size;
     Plotly.restyle(this.plot, { "marker.size": this.markerSize() });
+    return true;
   }
 
   markerSize() {
