@@ -87,14 +87,10 @@ def name_clusters(
 
     Notes
     -----
-    The clusters are cuts of Ward's tree [1]_ of up to 4,000 of the points. A word that is in a
+    The clusters are cuts of Ward's tree (Ward, 1963) of up to 4,000 of the points. A word that is in a
     share p of a cluster's texts and q of the others scores p log(p / q), its term of the
     Kullback-Leibler divergence. Words are counted in the first 5,000 characters of up to 40,000
     texts. The same input always gives the same result.
-
-    References
-    ----------
-    .. [1] J. H. Ward, "Hierarchical grouping to optimize an objective function", 1963.
 
     Examples
     --------
