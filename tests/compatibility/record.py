@@ -1,6 +1,7 @@
 """Record this version's public names, and store its objects for later versions to open.
 
 Run it once for each release: uv run python tests/compatibility/record.py
+Given a new folder, it only stores the objects there, for other platforms to open.
 """
 
 import gzip
@@ -39,5 +40,8 @@ def store_objects(folder):
 
 
 if __name__ == "__main__":
-    record_names(HERE / "public_api.txt")
-    store_objects(HERE / version("skw2v"))
+    if len(sys.argv) > 1:
+        store_objects(Path(sys.argv[1]))
+    else:
+        record_names(HERE / "public_api.txt")
+        store_objects(HERE / version("skw2v"))

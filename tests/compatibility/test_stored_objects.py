@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import os
 import pickle
 from functools import cache
 from pathlib import Path
@@ -15,7 +16,8 @@ from sklearn.base import BaseEstimator, clone
 
 from skw2v import LineCorpus, WordVectors
 
-PICKLES = sorted(Path(__file__).parent.glob("*/*.pickle"))
+#: tools/platforms names a folder that holds what each platform stored.
+PICKLES = sorted(Path(os.environ.get("SKW2V_STORED") or Path(__file__).parent).glob("*/*.pickle"))
 RELEASES = sorted({path.parent for path in PICKLES})
 #: A new row's position ends a descent, which magnifies the instruction sets' rounding.
 PLACING_TOLERANCE = 0.02
