@@ -1,5 +1,6 @@
 """The input affinities P, from precomputed similarities."""
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ _EDGE_RUN = 16  # as in affinities.pyx
 _ENTRIES_PER_TASK = 2**18
 #: The map of this many rows fits in the cache, in any order.
 _CACHED_ROWS = 20_000
+_SAMPLE_ROWS = 128
 
 
 class Similarities(NamedTuple):
@@ -84,6 +86,14 @@ def read_similarities(X: Rows, threads: ThreadPool) -> Similarities:
     """Check a matrix or graph of finite numbers, and leave it as it is."""
     check_similarities(X, square=True)
     n = X.shape[0]
+    if _looks_like_distances(X):
+        warnings.warn(
+            "The precomputed similarities look like distances: the diagonal is 0, and rows that "
+            "are alike have the smallest values. If they are distances, pass them with "
+            "metric='precomputed', and leave affinity at its default.",
+            UserWarning,
+            stacklevel=2,
+        )
 
     def read(span: tuple[int, int]) -> tuple[sp.csr_array, NDArray]:
         block = _canonical(X[slice(*span)])
@@ -124,6 +134,32 @@ def padded_affinities(matrix: sp.csr_array, conditional_neg_entropy: float = 0) 
     joint = -float(_entropy_terms(matrix.data).sum(dtype=np.float64))
     degrees = _row_sums(matrix, matrix.data)
     return Affinities(values, indptr, neighbors, degrees, joint, conditional_neg_entropy)
+
+
+def _looks_like_distances(X: Rows) -> bool:
+    """Tell a full matrix of distances from one of similarities whose diagonal was cleared.
+
+    Two rows that are both like a third are like each other. So, once each row's and column's mean
+    is taken out, the product around a triangle is mostly positive for similarities, and mostly
+    negative for distances.
+    """
+    n = X.shape[0]
+    rows = np.random.default_rng(0).permutation(n)[:_SAMPLE_ROWS]
+    if n < 3 or (sp.issparse(X) and X.nnz < n * (n - 1) / 2):
+        return False
+    sample = X[np.ix_(rows, rows)]
+    sample, m = (sample.toarray() if sp.issparse(X) else sample).astype(np.float64), len(rows)
+    if sample.diagonal().max() > 1e-3 * sample.max() or np.count_nonzero(sample) < 0.75 * m**2:
+        return False
+    sample /= sample.max()
+    sample += sample.T
+    effects = (sample.sum(axis=1) - sample.sum() / (2 * m - 2)) / (m - 2)
+    sample -= effects + effects[:, None]
+    np.fill_diagonal(sample, 0)
+    # Five standard errors of that sum among unrelated values.
+    return bool(
+        (sample @ sample * sample).sum() < -5 * np.sqrt(6 * (m * sample.var()) ** 3) - 1e-12
+    )
 
 
 def _row_spans(X: Rows) -> list[tuple[int, int]]:

@@ -1,6 +1,7 @@
 """affinity="precomputed", and the public perplexity_affinities."""
 
 import pickle
+import warnings
 
 import numpy as np
 import plain_sne
@@ -9,6 +10,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from plain_sne import blobs, purity
 from scipy.spatial.distance import cdist
+from sklearn.metrics import pairwise_distances
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
 from sklearn.pipeline import make_pipeline
@@ -25,6 +27,7 @@ from skw2v.metrics import (
 )
 from skw2v.model_selection import NoSplit
 from skw2v.sne import perplexity_affinities
+from skw2v.sne._similarities import read_similarities
 
 X, LABELS = blobs()
 KERNEL = np.exp(-cdist(X, X, "sqeuclidean") / 8)
@@ -257,3 +260,19 @@ def test_one_short_row_does_not_lower_the_perplexity_of_the_others():
     with pytest.warns(UserWarning, match="lower in 1 short rows"):
         fitted = SNE(metric="precomputed", max_iter=1).fit(sp.vstack([short[:1], long[1:]]))
     assert fitted.perplexity_ == 30
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine", "manhattan"])
+@pytest.mark.parametrize("shape", [(30, 2), (200, 10), (200, 500)])
+def test_distances_are_warned_of_and_similarities_are_not(threads, metric, shape):
+    rng = np.random.default_rng(0)
+    distances = pairwise_distances(rng.normal(size=shape), metric=metric)
+    for matrix in distances, sp.csr_array(distances), 1e-30 * distances.astype(np.float32):
+        with pytest.warns(UserWarning, match="look like distances.*metric='precomputed'"):
+            SNE(affinity="precomputed", perplexity=5, max_iter=1).fit(matrix)
+    scaled, noise = distances / distances.mean(), rng.random(distances.shape)
+    kinds = np.exp(-scaled), np.exp(-10 * scaled), scaled.max() - scaled, 1 / (0.01 + scaled)
+    with warnings.catch_warnings(action="error"):
+        for similarities in *kinds, noise, noise + noise.T, np.ones_like(noise):
+            np.fill_diagonal(similarities, 0)
+            read_similarities(similarities, threads)
