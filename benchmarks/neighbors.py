@@ -40,24 +40,29 @@ def fit_umap(X):
 
 
 def tf_idf(options):
-    X = wikipedia_tf_idf(20_000 if options.quick else 100_000)
-    fitters = {
-        "skw2v": SNE(metric="cosine", **COMMON).fit_transform,
-        'skw2v, `neighbors="exact"`': SNE(
-            metric="cosine", neighbors="exact", **COMMON
-        ).fit_transform,
-    }
+    """Beside UMAP."""
+    X, peers = wikipedia_tf_idf(20_000 if options.quick else 100_000), {}
     if not options.no_peers:
         fit_umap(X[:5000])  # Enough rows to compile its approximate search too.
-        fitters["UMAP"] = fit_umap
+        peers["UMAP"] = fit_umap
+    compare_on_text(X, peers)
+
+
+def tf_idf_exact(options):
+    """Beside our exact search."""
+    X = wikipedia_tf_idf(20_000 if options.quick else 100_000)
+    exact = SNE(metric="cosine", neighbors="exact", **COMMON)
+    compare_on_text(X, {'skw2v, `neighbors="exact"`': exact.fit_transform})
+
+
+def compare_on_text(X, others):
+    fitters = {"skw2v": SNE(metric="cosine", **COMMON).fit_transform} | others
     print_header("library", "time", "times ours", "mnp@40")
     times = []
     for library, fit in fitters.items():
         Y, seconds = timed(fit, X)
         times.append(seconds)
-        score = mean_neighbor_preservation(
-            X, Y, metric="cosine", sample_size=10_000, random_state=0
-        )
+        score = mean_neighbor_preservation(X, Y, metric="cosine", sample_size=5000, random_state=0)
         print_row(library, f"{seconds:.1f} s", f"{seconds / times[0]:.1f}×", f"{score:.4f}")
 
 
@@ -112,6 +117,6 @@ def recall(options):
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in [tf_idf, perplexities, recall]}
+    jobs = {job.__name__: job for job in [tf_idf, tf_idf_exact, perplexities, recall]}
     arguments = make_parser(__doc__, jobs).parse_args()
     jobs[arguments.job](arguments)

@@ -19,19 +19,20 @@ def clustering(options):
     X = components("mnist")[: 5000 if options.quick else None]
     labels = digit_labels()[: min(len(X), CLUSTERED_ROWS)]
     results = {}
-    for settings in [{}, {"dof": 2}, {"dof": 2, "exaggeration": 2}]:
+    for settings in [{}, {"dof": 1.1}, {"dof": 2}]:
         name = ", ".join(["skw2v"] + [f"{key}={value}" for key, value in settings.items()])
         results[name] = time_ours(X, n_components=5, **settings)
     if not options.no_peers:
         umap(X[:5000], n_components=5, min_dist=0)  # Numba compiles on first use.
         runs = [timed(umap, X, n_components=5, min_dist=0) for _ in range(2)]
         results["UMAP, min_dist=0"] = min(runs, key=lambda run: run[1])
-    print_header("library", "time", "times ours", "mnp@40", "clusters", "noise", "AMI")
+    print_header("library", "time", "last row's ÷ this", "mnp@40", "clusters", "noise", "AMI")
+    *_, (_, last_seconds) = results.values()
     for name, (Y, seconds) in results.items():
         score = mean_neighbor_preservation(X, Y, sample_size=5000, random_state=0)
         clusterer = HDBSCAN(len(labels) // 100, min_samples=10, copy=True)
         found = clusterer.fit_predict(Y[: len(labels)])
-        times = f"{seconds:.2f} s", f"{seconds / results['skw2v'][1]:.2f}×"
+        times = f"{seconds:.2f} s", f"{last_seconds / seconds:.2f}×"
         agreement = f"{np.mean(found < 0):.1%}", f"{adjusted_mutual_info_score(labels, found):.3f}"
         print_row(name, *times, f"{score:.4f}", found.max() + 1, *agreement)
 

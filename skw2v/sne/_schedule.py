@@ -1,6 +1,7 @@
 """The optimisation schedule: early exaggeration, learning rate, momentum, and their "auto"."""
 
 import math
+from fractions import Fraction
 from typing import Any, NamedTuple, Self
 
 from skw2v.sne._cpu.solver import MAX_TREE_COMPONENTS
@@ -24,6 +25,7 @@ class Pace(NamedTuple):
     min_gain: float = 0  # in the late phase
     rate_factor: float = 1
     layout_pulls: tuple[float, float, float] = 0, 0, 0  # by phase
+    decay_share: Fraction = Fraction(1, 3)  # of the late iterations
 
 
 #: With a floor under the gains, a map grows as far in fewer iterations.
@@ -32,8 +34,10 @@ FLOORED = Pace(100, 300, min_gain=1.5, layout_pulls=(0.04, 0.04, 0.04))
 FLOORED_LARGE, LARGE_ROWS = FLOORED._replace(momenta=(0.8, 0.92)), 30_000
 #: Above three dimensions a t-SNE map never stops growing, and soon keeps fewer neighbours for it.
 #: Long steps and a high momentum amplify the noise of sampling, most of all under a Gaussian.
-SAMPLED = Pace(50, 125, (0.8, 0.8))
+SAMPLED = Pace(25, 75, (0.8, 0.8), min_gain=1.5, decay_share=Fraction(2, 3))
 SAMPLED_GAUSSIAN = Pace(100, 300, (0.8, 0.8), rate_factor=0.25)
+#: A map that is very large, or that a light tail or an exaggeration keeps compact, needs longer.
+SAMPLED_SLOW = Pace(50, 125, (0.8, 0.8))
 #: Manifolds (paths and sheets) can be drawn whole, given the time to untangle and a gentler end.
 MANIFOLD = Pace(500, momenta=(0.8, 0.8))
 #: Principal components may fold a manifold, so their layout only serves to arrange many small ones.
@@ -96,13 +100,16 @@ def _choose_pace(
     n_rows: int,
     n_components: int,
     is_manifold: bool,
+    is_compact: bool,
     may_hurry: bool,
 ) -> Pace:
     if is_manifold:
         are_small = may_hurry and walk.largest_component() <= MAX_SMALL_SHARE
         return SMALL_MANIFOLDS if are_small else MANIFOLD
     if may_hurry and n_components > MAX_TREE_COMPONENTS:
-        return SAMPLED_GAUSSIAN if method.gaussian else SAMPLED
+        if method.gaussian:
+            return SAMPLED_GAUSSIAN
+        return SAMPLED_SLOW if is_compact or n_rows > MAX_ROWS_FOR_DECAY else SAMPLED
     if may_hurry:
         return FLOORED_LARGE if n_rows > LARGE_ROWS else FLOORED
     return Pace()
@@ -142,7 +149,8 @@ def plan_phases(
     # A Gaussian map in few dimensions converges sooner on P itself.
     may_hurry = is_fast and learning_rate == "auto"
     may_hurry = may_hurry and (not method.gaussian or n_components > MAX_TREE_COMPONENTS)
-    pace = _choose_pace(method, walk, n_rows, n_components, is_manifold, may_hurry)
+    is_compact = max(dof, exaggeration) > 1.25
+    pace = _choose_pace(method, walk, n_rows, n_components, is_manifold, is_compact, may_hurry)
 
     def phase(n_iter: int, exaggeration: float, momentum: float, min_gain: float) -> Phase:
         if not isinstance(learning_rate, str):
@@ -163,7 +171,7 @@ def plan_phases(
     n_early = min(n_iter, int(_given_or(early_iter, auto_early)))
     decays = adapts and n_early > 0 and early > exaggeration
     decays = decays and (is_manifold or n_rows <= MAX_ROWS_FOR_DECAY)
-    n_decay = min(DECAY_ITER, (n_iter - n_early) // 3) if decays else 0
+    n_decay = min(DECAY_ITER, int(pace.decay_share * (n_iter - n_early))) if decays else 0
     early_momentum, late_momentum = _given_or(momentum, pace.momenta)
     decay = phase(n_decay, exaggeration, late_momentum, min(1, min_gain))
     phases = (

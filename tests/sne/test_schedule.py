@@ -101,6 +101,8 @@ def test_a_huge_map_decays_only_if_it_could_stay_whole():
         ({"learning_rate": 200}, [125, 100, 275], False),
         ({"method": "ssne"}, [125, 0, 375], False),
         ({"method": "ssne", "n_components": 4}, [100, 0, 300], True),
+        ({"n_components": 4}, [25, 50, 25], True),
+        ({"n_components": 4, "dof": 2}, [50, 41, 84], True),
         ({"eigenvalue": 0.01, "dimension": 2}, [500, 100, 275], True),
     ],
 )

@@ -9,7 +9,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from skw2v._runtime.simd cimport (
-    LANES, differs, inlined_void, load, muladd, prefetch, prefetch_to_write, settled, splat, store,
+    LANES, differs, inlined_void, load, muladd, prefetch, prefetch_to_write, splat, store,
     total, totals, vabs, vec, vexp, vlog, vmax, vmin, where_less,
 )
 from skw2v._runtime.random_streams cimport draw

@@ -22,6 +22,24 @@ cdef inline KernelValue output_kernel(Kernel* kernel, vec square, float dof) noe
     return value
 
 
+cdef inlined_void output_kernels(
+    Kernel* kernel, const vec* squares, int n, float dof, KernelValue* values
+) noexcept nogil:
+    """The same for n vectors. A power takes many steps, which overlap only if they interleave."""
+    cdef int i
+    if Kernel is Student:
+        if dof != 2:
+            for i in range(n):
+                values[i].slope = splat(1) / muladd(squares[i], splat(1 / dof), splat(1))
+            for i in range(n):
+                values[i].weight = splat(dof) * vlog(values[i].slope)
+            for i in range(n):
+                values[i].weight = clipped_exp(values[i].weight)
+            return
+    for i in range(n):
+        values[i] = output_kernel(kernel, squares[i], dof)
+
+
 cdef inline vec student_weight(vec slope, float dof) noexcept nogil:
     """Return slope ^ dof. The usual choice above two dimensions needs no logarithm."""
     return slope * slope if dof == 2 else clipped_exp(splat(dof) * vlog(slope))

@@ -9,6 +9,8 @@
 cdef enum:
     AHEAD = 6  # slots, for prefetching
     MAX_VECTORS = 13  # in a point, with four lanes each
+    EDGE_RUN = 64
+    EDGE_VECTORS = 16  # in a run, with four lanes each
 
 
 cdef struct GroupForces:  # axis by axis, and slot by slot within each
@@ -73,6 +75,7 @@ cdef void repel_group(
     cdef const float* there[4]
     cdef vec pairs[2][4]  # a pair's squared distance, and then its force over its distance
     cdef vec here, gap, push, sums
+    cdef KernelValue values[8]
     cdef KernelValue value
     for lane in range(GROUP):
         for axis in range(dims):
@@ -92,11 +95,12 @@ cdef void repel_group(
                     for j in range(4):
                         gap = here - splat(there[j][axis])
                         pairs[side][j] = muladd(gap, gap, pairs[side][j])
+            output_kernels(kernel, &pairs[0][0], 8, s.dof, values)
             for side in range(2):
                 at = lane + LANES * side
                 sums = load(group.densities + at)
                 for j in range(4):
-                    value = output_kernel(kernel, pairs[side][j], s.dof)
+                    value = values[4 * side + j]
                     push = differs(s.point_at + first + at, sources[i + j].point)
                     push = push * splat(sources[i + j].charge) * value.weight
                     sums = sums + push
@@ -115,46 +119,61 @@ cdef inlined_void follow_edges(
     Kernel* kernel, State* s, Py_ssize_t stride, const float* charges, const float* sampled,
     Py_ssize_t slot, double* kl_term,
 ) noexcept nogil:
-    """Add the forces between a slot and its neighbours. A vector here holds one point's axes."""
-    cdef Py_ssize_t edge, lane, axis, point = s.point_at[slot], end = s.indptr[point + 1]
+    """Add the forces between a slot and its neighbours. A vector here holds one point's axes.
+
+    Each step is a short loop over a run of edges, so that the processor can overlap their delays.
+    """
+    cdef Py_ssize_t first, n, i, lane, axis, point = s.point_at[slot], end = s.indptr[point + 1]
     cdef const float* points = s.points
     cdef const float* here = points + point * stride
     cdef const int32_t* ends
-    cdef float unsampled[LANES]
-    cdef float pulls[LANES]
-    cdef float pushes[LANES]
+    cdef float pulls[EDGE_RUN]  # an edge's attraction over its length
+    cdef float pushes[EDGE_RUN]  # its end's unsampled charge, and then the same for its repulsion
+    cdef vec gaps[EDGE_RUN * MAX_VECTORS]
     cdef vec squares[LANES]
+    cdef vec lengths[EDGE_VECTORS]  # squared
+    cdef KernelValue values[EDGE_VECTORS]
     cdef vec attraction[MAX_VECTORS]
     cdef vec repulsion[MAX_VECTORS]
+    cdef vec sums[2][2]
     cdef vec gap, square, pull, push, densities, stiffness, kl_terms
     cdef KernelValue value
     densities = stiffness = kl_terms = splat(0)
     for axis in range(stride // LANES):
         attraction[axis] = splat(0)
         repulsion[axis] = load(s.repulsion + slot * stride + LANES * axis)
-    for edge from s.indptr[point] <= edge < end by LANES:
-        ends = s.neighbors + edge
-        for lane in range(LANES):
-            unsampled[lane], squares[lane] = charges[ends[lane]] - sampled[ends[lane]], splat(0)
-        for axis from 0 <= axis < stride by LANES:
+    for first from s.indptr[point] <= first < end by EDGE_RUN:
+        ends, n = s.neighbors + first, min(<Py_ssize_t>EDGE_RUN, end - first)
+        for i from 0 <= i < n by LANES:
             for lane in range(LANES):
-                gap = load(here + axis) - load(points + ends[lane] * stride + axis)
-                squares[lane] = muladd(gap, gap, squares[lane])
-        square = totals(squares)
-        value, pull = output_kernel(kernel, square, s.dof), load(s.affinities + edge)
-        if kl_term != NULL:
-            kl_terms = muladd(pull, neg_log_kernel(kernel, square, s.dof), kl_terms)
-        pull, push = pull * value.slope, differs(ends, point) * load(unsampled) * value.weight
-        densities, stiffness = densities + push, stiffness + pull
-        store(pulls, pull)
-        store(pushes, push * value.slope)
+                pushes[i + lane] = charges[ends[i + lane]] - sampled[ends[i + lane]]
+                for axis in range(stride // LANES):
+                    gap = load(points + ends[i + lane] * stride + LANES * axis)
+                    gap = load(here + LANES * axis) - gap
+                    gaps[EDGE_RUN * axis + i + lane] = gap
+                    square = muladd(gap, gap, square) if axis else gap * gap
+                squares[lane] = square
+            lengths[i // LANES] = totals(squares)
+        output_kernels(kernel, lengths, n // LANES, s.dof, values)
+        for i from 0 <= i < n by LANES:
+            square, value = lengths[i // LANES], values[i // LANES]
+            pull = load(s.affinities + first + i)
+            if kl_term != NULL:
+                kl_terms = muladd(pull, neg_log_kernel(kernel, square, s.dof), kl_terms)
+            pull = pull * value.slope
+            push = differs(ends + i, point) * load(pushes + i) * value.weight
+            densities, stiffness = densities + push, stiffness + pull
+            store(pulls + i, pull)
+            store(pushes + i, push * value.slope)
         for axis in range(stride // LANES):
-            pull, push = attraction[axis], repulsion[axis]
-            for lane in range(LANES):
-                gap = load(here + LANES * axis) - load(points + ends[lane] * stride + LANES * axis)
-                pull = muladd(splat(settled(pulls)[lane]), gap, pull)
-                push = muladd(splat(settled(pushes)[lane]), gap, push)
-            attraction[axis], repulsion[axis] = pull, push
+            sums[0][0], sums[0][1] = attraction[axis], repulsion[axis]
+            sums[1][0] = sums[1][1] = splat(0)
+            for i from 0 <= i < n by LANES:
+                for lane in range(LANES):
+                    gap = gaps[EDGE_RUN * axis + i + lane]
+                    sums[lane % 2][0] = muladd(splat(pulls[i + lane]), gap, sums[lane % 2][0])
+                    sums[lane % 2][1] = muladd(splat(pushes[i + lane]), gap, sums[lane % 2][1])
+            attraction[axis], repulsion[axis] = sums[0][0] + sums[1][0], sums[0][1] + sums[1][1]
     for axis in range(stride // LANES):
         store(s.attraction + point * stride + LANES * axis, attraction[axis])
         store(s.repulsion + slot * stride + LANES * axis, repulsion[axis])
