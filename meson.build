@@ -13,16 +13,32 @@ endif
 
 # Fused multiply-adds are written out in simd.h, so the compiler must add none of its own:
 # a loop and its remainder would round differently.
-c_args = cc.get_supported_arguments('-ffp-contract=off', '-fno-math-errno')
+prefix = cc.get_id() == 'clang-cl' ? '/clang:' : ''
+c_args = [prefix + '-ffp-contract=off', prefix + '-fno-math-errno']
 link_args = []
+mingw = host_machine.system() == 'windows' and cc.get_id() != 'clang-cl'
+if mingw
+  # The wheel must need none of the compiler's DLLs.
+  add_project_link_arguments('-static', language: 'c')
+endif
 if get_option('checked')
   link_args += ['-fsanitize=address,undefined,float-cast-overflow']
   c_args += link_args + ['-fno-sanitize-recover=all', '-fno-omit-frame-pointer', '-g1']
 endif
+if host_machine.cpu_family() == 'aarch64' and cc.get_id() == 'gcc'
+  # Scheduling before registers are allocated moves loads so far up that the long loops spill.
+  c_args += ['-fno-schedule-insns']
+endif
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
   avx2 = ['-mavx2', '-mfma', '-mprfchw']
-  instruction_sets += {'avx2': avx2, 'avx512': avx2 + ['-mavx512f', '-mavx512dq', '-mavx512vl']}
+  if mingw and cc.get_id() == 'gcc'
+    # GCC aligns the stack to only 16 bytes there, but spills wider vectors as if it were aligned.
+    avx2 += ['-Wa,-muse-unaligned-vector-move']
+  endif
+  # The kernels use no BW instruction, but Clang 14 crashes without it.
+  avx512 = avx2 + ['-mavx512f', '-mavx512dq', '-mavx512vl', '-mavx512bw']
+  instruction_sets += {'avx2': avx2, 'avx512': avx512}
 endif
 
 # Each package's meson.build adds to these, by path under skw2v/. Modules are built in one folder,

@@ -11,6 +11,8 @@ SIMD unsigned lanes_at_most(vec a, vec b) {
     return _mm256_movemask_ps((__m256)(a <= b));
 #elif defined(__SSE2__)
     return _mm_movemask_ps((__m128)(a <= b));
+#elif defined(__aarch64__)
+    return vaddvq_u32(vcleq_f32(a, b) & (uint32x4_t){1, 2, 4, 8});
 #else
     ivec holds = (a <= b) & (ivec){1, 2, 4, 8};
     return holds[0] | holds[1] | holds[2] | holds[3];

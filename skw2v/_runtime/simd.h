@@ -75,6 +75,13 @@ SIMD uint64_t equal_bytes(const uint8_t *p, uint8_t value) {
         __m128i bytes = _mm_loadu_si128((const __m128i *)(p + i));
         bits |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(value))) << i;
     }
+#elif defined(__aarch64__)
+    /* Each byte keeps its own bit, and three rounds of pairwise sums gather eight into one. */
+    const uint8x16_t own = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201));
+    uint8x16_t a[4];
+    for (int i = 0; i < 4; i++) a[i] = vceqq_u8(vld1q_u8(p + 16 * i), vdupq_n_u8(value)) & own;
+    uint8x16_t fours = vpaddq_u8(vpaddq_u8(a[0], a[1]), vpaddq_u8(a[2], a[3]));
+    bits = vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(fours, fours)), 0);
 #else
     for (int i = 0; i < 64; i++) bits |= (uint64_t)(p[i] == value) << i;
 #endif

@@ -2,8 +2,16 @@
 #ifndef SKW2V_TASKS_H
 #define SKW2V_TASKS_H
 
-#include <sched.h>
 #include <stdint.h>
+
+#if defined(_WIN32)
+/* Not from windows.h, whose macros take ordinary words such as `near` and `far`. */
+__declspec(dllimport) int __stdcall SwitchToThread(void);
+static inline void yield_core(void) { SwitchToThread(); }
+#else
+#include <sched.h>
+static inline void yield_core(void) { sched_yield(); }
+#endif
 
 static inline int64_t claim(int64_t *counter) {
     return __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
@@ -32,7 +40,7 @@ static inline void wait_for(int64_t *counter, int64_t value) {
     /* Waits last microseconds, unless the awaited thread has lost its core: then offer ours. */
     for (int spins = 0; __atomic_load_n(counter, __ATOMIC_ACQUIRE) < value;) {
         if (spins >= 256) {
-            sched_yield();
+            yield_core();
             continue;
         }
         spins++;

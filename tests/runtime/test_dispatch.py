@@ -1,8 +1,8 @@
-import platform
 import runpy
-from pathlib import Path
+import sys
 
 import pytest
+from numpy._core._multiarray_umath import __cpu_features__
 
 from skw2v._runtime import dispatch
 from skw2v._runtime.dispatch import INSTRUCTION_SETS, Kernels, use_instruction_set
@@ -25,13 +25,12 @@ def test_the_environment_can_choose_a_build_that_runs_here(monkeypatch):
         chosen_at_import()
 
 
-@pytest.mark.skipif(
-    (platform.system(), platform.machine()) != ("Linux", "x86_64"), reason="cpuinfo"
-)
-def test_detection_agrees_with_the_operating_system():
-    flags = set(Path("/proc/cpuinfo").read_text().split())
-    assert ("avx2" in INSTRUCTION_SETS) == ({"avx2", "fma"} <= flags)
-    assert "avx512" not in INSTRUCTION_SETS or "avx512f" in flags
+def test_detection_agrees_with_numpys():
+    has = {name for name, is_there in __cpu_features__.items() if is_there}
+    avx512 = {"AVX512F", "AVX512DQ", "AVX512VL", "AVX512BW"}
+    assert ("avx2" in INSTRUCTION_SETS) == ({"AVX2", "FMA3"} <= has)
+    # macOS saves the widest registers only after their first use, so there they go unused.
+    assert ("avx512" in INSTRUCTION_SETS) == (avx512 <= has and sys.platform != "darwin")
 
 
 def test_kernels_follow_the_choice(instruction_set):
