@@ -1,7 +1,9 @@
 """The most memory that this process could get."""
 
+import ctypes
 import math
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +16,10 @@ def memory_limit() -> float:
     limits = [math.inf]
     with suppress(AttributeError, OSError, ValueError):  # Not every system has these names.
         limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+    if sys.platform == "win32":
+        status = (ctypes.c_uint64 * 8)(64)  # A MEMORYSTATUSEX: its size, then the physical memory.
+        ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
+        limits.append(status[1])
     for path in _LIMIT_FILES:
         with suppress(OSError, ValueError):  # With no limit, the file is missing or says "max".
             limits.append(int(Path(path).read_text()))

@@ -4,12 +4,18 @@ import errno
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
 from skw2v._utils.compression import OPENERS, FilePath, open_file
+
+if sys.platform == "win32":
+    from skw2v._utils.windows_files import replace
+else:
+    from os import replace
 
 
 @contextmanager
@@ -38,7 +44,7 @@ def atomic_write(path: FilePath) -> Iterator[IO[bytes]]:
                 file.close()
             raw.close()
             os.fsync(named.fileno())
-        os.replace(draft, target)
+        replace(draft, target)
     except OSError as error:  # It names the draft, or on a full disk no file at all.
         raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
     finally:

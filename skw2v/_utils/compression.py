@@ -5,11 +5,15 @@ import gzip
 import lzma
 import os
 import stat
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
+
+if sys.platform == "win32":
+    from skw2v._utils.windows_files import open_renamable
 
 FilePath = str | os.PathLike[str]
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -17,6 +21,8 @@ OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".
 
 def open_file(path: FilePath, mode: str, **kwargs: Any) -> IO[Any]:
     """Open `path`, through gzip, bzip2 or xz if its suffix says so. Give "t" or "b" in `mode`."""
+    if sys.platform == "win32" and "r" in mode and not is_compressed(path):
+        kwargs["opener"] = open_renamable
     return OPENERS.get(Path(path).suffix.lower(), open)(path, mode, **kwargs)
 
 

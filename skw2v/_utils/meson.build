@@ -8,4 +8,5 @@ python_files += [
   '_utils/progress.py',
   '_utils/scratch_file.py',
   '_utils/validation.py',
+  '_utils/windows_files.py',
 ]

@@ -17,10 +17,9 @@ from skw2v import LineCorpus, WordVectors
 from skw2v._utils.atomic_write import atomic_write
 from skw2v._utils.compression import OPENERS
 
-resource = pytest.importorskip("resource", reason="These tests need POSIX files and limits.")
-
 WV = WordVectors(range(200), np.random.default_rng(0).normal(size=(200, 50)))
 
+on_posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 each_name = pytest.mark.parametrize("name", ["vectors", *(f"vectors{end}" for end in OPENERS)])
 each_save = pytest.mark.parametrize(
     "save",
@@ -40,6 +39,7 @@ def contents(folder):
 @each_name
 @each_save
 def test_a_save_that_runs_out_of_room_leaves_the_old_file(tmp_path, name, save):
+    resource = pytest.importorskip("resource")
     (tmp_path / name).write_bytes(b"old")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -113,6 +113,7 @@ def test_ctrl_c_at_any_line_leaves_the_old_file_or_the_new(tmp_path, monkeypatch
     assert {unpack(new) for new in left if new != b"old"} == {unpack(path.read_bytes())}
 
 
+@on_posix
 @each_name
 @pytest.mark.parametrize(
     ("save", "load"),
@@ -134,6 +135,7 @@ def test_ctrl_c_at_any_line_of_a_read_leaves_no_file_open(tmp_path, name, save, 
     assert n_lines > 20
 
 
+@on_posix
 def test_a_link_and_the_old_permissions_are_kept(tmp_path):
     (tmp_path / "real").touch(0o640)
     (tmp_path / "link").symlink_to("real")
@@ -149,6 +151,7 @@ def test_a_new_file_has_ordinary_permissions(tmp_path):
     assert (tmp_path / "vectors").stat().st_mode == (tmp_path / "ordinary").stat().st_mode
 
 
+@on_posix
 def test_a_pipe_is_written_to_and_read_from(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with ThreadPoolExecutor(1) as pool:
@@ -166,9 +169,9 @@ def test_gzip_does_not_record_the_drafts_name(tmp_path):
 
 
 def test_errors_name_the_path_that_was_given(tmp_path):
-    with pytest.raises(FileNotFoundError, match="missing/vectors'"):
+    with pytest.raises(FileNotFoundError, match=r"missing[/\\]+vectors'"):
         WV.save(tmp_path / "missing" / "vectors")
-    with pytest.raises(IsADirectoryError):
+    with pytest.raises(IsADirectoryError if os.name == "posix" else PermissionError):
         WV.save(tmp_path)
     with pytest.raises(FileNotFoundError):
         WordVectors.load(tmp_path / "missing.gz")
