@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from skw2v import LineCorpus, WordVectors
-from skw2v._utils.compression import OPENERS, is_compressed
+from skw2v._utils.compression import OPENERS, is_compressed, open_file
 
 VECTOR_FORMATS = ("word2vec", "word2vec-binary", "glove", "fasttext", "skw2v")
 #: A fastText model ends in .bin too, and is told by its first bytes.
@@ -56,7 +56,7 @@ def read_lines(path: Path, encoding: str) -> Iterable[str]:
 
 
 def _read_pipe(path: Path, encoding: str) -> Iterator[str]:
-    with path.open(encoding=encoding) as lines:
+    with open_file(path, "rt", encoding=encoding) as lines:
         try:
             yield from lines
         except UnicodeError as error:

@@ -1,6 +1,7 @@
 """Choosing a subcommand, and turning its errors and warnings into single lines."""
 
 import argparse
+import errno
 import io
 import os
 import re
@@ -39,7 +40,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         tqdm.write(f"skw2v: {kind}: {_one_line(message, flags)}", file=sys.stderr)
 
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+        # Windows writes to files and pipes in a code page, which holds few of the world's words.
+        is_code_page = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
+        encoding = "utf-8" if is_code_page else None
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace", line_buffering=True)
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: report("warning", message)
         try:
@@ -47,13 +51,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         except KeyboardInterrupt:
             report("error", "Interrupted.")
             return 130
-        except BrokenPipeError:  # The reader has had enough, as `head` does.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return 141
         except (ImportError, KeyError, MemoryError, OSError, ValueError) as error:
+            if _is_broken_pipe(error):  # The reader has had enough, as `head` does.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                return 141
             report("error", error)
             return 1
     return 0
+
+
+def _is_broken_pipe(error: Exception) -> bool:
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)
 
 
 def _one_line(message: object, flags: list[str]) -> str:

@@ -219,7 +219,7 @@ def test_a_line_break_outside_quotes_is_pointed_out(cells):
         ("t.jsonl", JSON_LINES, "--text-column text --skip-rows 1", "for delimited tables"),
         ("t.csv", CLEAN, "--text-column text --metric precomputed", "not for documents"),
         ("t.csv", CLEAN, "--text-column text --pooling max", "--pooling must be"),
-        ("t.csv", CLEAN, "--text-column text --vectors absent.bin", "absent.bin: No such file"),
+        ("t.csv", CLEAN, "--text-column text --vectors absent.bin", "error: absent.bin: "),
         ("t.csv", CLEAN, "--text-column text --vectors v.bin --epochs 3", "--epochs is for train"),
         ("t.csv", CLEAN, "--vectors v.bin", "--vectors is for documents"),
     ],

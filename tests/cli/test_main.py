@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from importlib.metadata import entry_points
@@ -51,6 +52,18 @@ def test_a_reader_that_stops_early_is_no_error(tmp_path):
     command = [sys.executable, "-c", program, "similar", "v.skw2v", "0", "-n", "30000"]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, cwd=tmp_path, stdout=pipe, stderr=pipe) as process:
-        assert process.stdout.readline().endswith(b"\t1.0000\n")
+        assert process.stdout.readline().rstrip().endswith(b"\t1.0000")
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "expected"), [("", "हिन्दी".encode()), ("cp1252", rb"\u0939\u093f")]
+)
+def test_redirected_output_is_utf8_unless_python_is_told_otherwise(tmp_path, encoding, expected):
+    WordVectors(["élan", "हिन्दी"], np.ones((2, 2))).save(tmp_path / "слова.skw2v")
+    program = "import sys; from skw2v.cli import main; sys.exit(main())"
+    command = [sys.executable, "-c", program, "similar", "слова.skw2v", "élan"]
+    variables = os.environ | {"PYTHONIOENCODING": encoding, "LC_ALL": "C.UTF-8"}
+    pipe = subprocess.PIPE
+    assert expected in subprocess.check_output(command, cwd=tmp_path, env=variables, stdin=pipe)

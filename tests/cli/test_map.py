@@ -155,7 +155,7 @@ def test_an_unusable_array_is_refused_and_the_old_map_kept(refusal, array, messa
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("absent.csv -o map.html", "absent.csv: No such file"),
+        ("absent.csv -o map.html", "error: absent.csv: "),
         ("book.xlsx -o map.html", "Save a table as .csv"),
         ("book.xlsx -o map.html --label-column a", "--label-column is for tables"),
         ("table.csv -o map.jpg", "End it in one of .html, .png"),

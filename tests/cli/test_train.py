@@ -63,6 +63,7 @@ def test_text_as_editors_save_it_gives_the_same_vectors(skw2v, corpus, flags):
 @pytest.mark.parametrize(
     ("content", "message"), [(b"", " is empty."), ("café".encode("cp1252"), "Pass its encoding")]
 )
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd")
 def test_unreadable_text_is_refused_alike_from_a_file_and_a_pipe(refusal, corpus, content, message):
     corpus.write_bytes(content)
     reader, writer = os.pipe()
@@ -73,6 +74,7 @@ def test_unreadable_text_is_refused_alike_from_a_file_and_a_pipe(refusal, corpus
     os.close(reader)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd")
 def test_a_pipe_gives_the_files_vectors(skw2v, corpus):
     reader, writer = os.pipe()
     os.write(writer, corpus.read_bytes())
