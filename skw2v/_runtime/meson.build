@@ -1,5 +1,6 @@
 python_files += [
   '_runtime/__init__.py',
+  '_runtime/accelerate.py',
   '_runtime/dispatch.py',
   '_runtime/memory.py',
   '_runtime/memory_limit.py',

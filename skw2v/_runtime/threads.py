@@ -12,6 +12,8 @@ from typing import Any, Self, TypeVar
 import joblib
 from threadpoolctl import ThreadpoolController
 
+from skw2v._runtime.accelerate import limit_accelerate
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -105,8 +107,11 @@ def _blas_libraries() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def _limit_blas() -> Any:
-    return _blas_libraries().limit(limits=1)
+def _limit_blas() -> ExitStack:
+    limits = ExitStack()
+    limits.enter_context(_blas_libraries().limit(limits=1))
+    limits.callback(limit_accelerate())
+    return limits
 
 
 def _limit_worker() -> None:
