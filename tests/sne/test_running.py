@@ -1,7 +1,6 @@
 """A fit among threads, processes, signals and observers."""
 
 import multiprocessing
-import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from interrupts import ctrl_c_after
 from monitors import log_of, make_monitor
 from numpy.testing import assert_array_equal
 from plain_sne import blobs
@@ -74,7 +74,6 @@ def test_fits_in_several_threads(variant):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
 @pytest.mark.parametrize(
     ("settings", "shape"),
     [
@@ -90,16 +89,9 @@ def test_fits_in_several_threads(variant):
 def test_ctrl_c_ends_a_fit_and_leaves_the_last_one(settings, shape):
     sne = SNE(max_iter=5, tol=0, neighbors="exact", n_jobs=2).fit(SMALL)
     before, threads, rows = sne.embedding_, set(threading.enumerate()), blobs(*shape)[0]
-    # Processor time, so that a busy machine changes nothing.
-    handler = signal.signal(signal.SIGPROF, signal.default_int_handler)
     start = time.process_time()
-    signal.setitimer(signal.ITIMER_PROF, 0.5)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            sne.set_params(max_iter=10**6, **settings).fit(rows)
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, handler)
+    with ctrl_c_after(0.5), pytest.raises(KeyboardInterrupt):
+        sne.set_params(max_iter=10**6, **settings).fit(rows)
     assert time.process_time() - start < 0.5 + 2
     assert sne.embedding_ is before
     assert set(threading.enumerate()) <= threads

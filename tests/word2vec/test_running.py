@@ -1,11 +1,11 @@
 """A fit among signals, observers and searches that ration its epochs."""
 
-import signal
 import threading
 import time
 
 import numpy as np
 import pytest
+from interrupts import ctrl_c_after
 from monitors import log_of, make_monitor
 from numpy.testing import assert_array_equal
 from sklearn.callback import FitCallback
@@ -27,23 +27,15 @@ def make(**settings):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
 @each_algorithm
 def test_ctrl_c_ends_a_fit_and_leaves_the_last_one(algorithm):
     model = make(**algorithm, n_jobs=2).fit(CORPUS.documents)
     before, threads = bits(model), set(threading.enumerate())
     model.set_params(vector_size=1000, window=20, epochs=10**6, learning_rate=0.01)
     documents = topic_corpus(2000, length=100)
-    # Processor time, so that a busy machine changes nothing.
-    handler = signal.signal(signal.SIGPROF, signal.default_int_handler)
     start = time.process_time()
-    signal.setitimer(signal.ITIMER_PROF, 0.3)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            model.fit(documents)
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, handler)
+    with ctrl_c_after(0.3), pytest.raises(KeyboardInterrupt):
+        model.fit(documents)
     assert time.process_time() - start < 0.3 + 2
     assert bits(model) == before
     assert set(threading.enumerate()) <= threads
