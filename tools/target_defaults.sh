@@ -67,3 +67,33 @@ PYTHON
   pip_install --reinstall-package skw2v "${wheel[0]}[${extras-dask,parquet,plot}]" \
     --requirements "$folder/requirements.txt" "$@"
 }
+
+# cross_file SYSTEM CPU TRIPLE: Meson's description of another machine, in $folder/cross.ini.
+cross_file() {
+  cat >"$folder/cross.ini" <<INI
+[binaries]
+c = [$(command -v ccache >/dev/null && echo "'ccache', ")'$3-gcc']
+strip = '$3-strip'
+[host_machine]
+system = '$1'
+cpu_family = '$2'
+cpu = '$2'
+endian = 'little'
+INI
+}
+
+# cross_build_wheel VERSION PLATFORM SUFFIX HEADERS [LIBRARY]: with that cross file, for the Python
+# in $folder/host. Its description (PEP 739) saves Meson from running it.
+cross_build_wheel() {
+  cat >"$folder/build-details.json" <<JSON
+{
+  "schema_version": "1.0", "base_prefix": "host", "platform": "$2",
+  "language": {"version": "$1"}, "implementation": {"name": "cpython"},
+  "abi": {"flags": [], "extension_suffix": "$3", "stable_abi_suffix": ""},
+  "libpython": {"dynamic": "${5:-}", "link_extensions": $([ -n "${5:-}" ] && echo true || echo false)},
+  "c_api": {"headers": "$4"}
+}
+JSON
+  _PYTHON_HOST_PLATFORM=$2 build_wheel --cross-file="$folder/cross.ini" \
+    -Dpython.build_config="$folder/build-details.json"
+}
