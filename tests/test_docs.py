@@ -8,6 +8,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
+from monitors import HAS_CALLBACKS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,7 +34,7 @@ def code_of(page):
     """The page's Python, with every other line blank, so that a traceback points into the page."""
     text, code = page.read_text(encoding="utf-8"), ""
     for block in BLOCK.finditer(text):
-        if not block[1]:
+        if not block[1] and (HAS_CALLBACKS or "set_callbacks" not in block[2]):
             code += "\n" * (text.count("\n", 0, block.start(2)) - code.count("\n")) + block[2]
     return code
 

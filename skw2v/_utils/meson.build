@@ -1,6 +1,7 @@
 python_files += [
   '_utils/__init__.py',
   '_utils/atomic_write.py',
+  '_utils/callbacks.py',
   '_utils/compression.py',
   '_utils/fitted_state.py',
   '_utils/optional.py',

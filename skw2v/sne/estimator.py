@@ -9,15 +9,15 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.callback import CallbackSupportMixin, with_callbacks
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skw2v._neighbors.preprocessing import Metric, Rows
 from skw2v._runtime.seeds import RandomStateLike, draw_seed
 from skw2v._runtime.threads import ThreadPool, serial_blas
+from skw2v._utils.callbacks import CallbackSupportMixin, FitCallbacks, Snapshot, with_callbacks
 from skw2v._utils.fitted_state import VersionedPickleMixin, all_or_nothing, set_fitted
-from skw2v._utils.progress import FitCallbacks, Snapshot, progress_bar
+from skw2v._utils.progress import progress_bar
 from skw2v._utils.validation import check_choice
 from skw2v.metrics._mnp_scorer import score_map
 from skw2v.metrics._scored_map import checked_map

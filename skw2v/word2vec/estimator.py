@@ -5,14 +5,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.callback import CallbackSupportMixin, with_callbacks
 from sklearn.utils.validation import check_is_fitted
 
 from skw2v._runtime.seeds import RandomStateLike, draw_seed, stream_key
 from skw2v._runtime.threads import ThreadPool
 from skw2v._utils import validation as check
+from skw2v._utils.callbacks import CallbackSupportMixin, FitCallbacks, with_callbacks
 from skw2v._utils.fitted_state import all_or_nothing, set_fitted
-from skw2v._utils.progress import FitCallbacks, progress_bar
+from skw2v._utils.progress import progress_bar
 from skw2v.exceptions import CollapsedEmbeddingWarning
 from skw2v.text._base import TextState, warn_caller
 from skw2v.text._corpus import EncodedCorpus, TokenTable

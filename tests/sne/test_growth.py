@@ -9,11 +9,11 @@ import numpy as np
 import plain_sne
 import pytest
 import scipy.sparse as sp
+from monitors import FitCallback, needs_callbacks
 from numpy.testing import assert_array_equal
 from plain_sne import blobs, purity
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
-from sklearn.callback import FitCallback
 from sklearn.datasets import load_digits
 from sklearn.neighbors import kneighbors_graph
 
@@ -217,13 +217,15 @@ class Interrupt(FitCallback):
         ({"n_components": 3}, NEW, "change n_components"),
         ({"affinity": "precomputed"}, NEW, "change affinity"),
         ({"perplexity": -1}, NEW, "perplexity"),
-        ({}, NEW, None),
+        pytest.param({}, NEW, None, marks=needs_callbacks),
     ],
 )
 def test_a_failed_call_changes_nothing(change, rows, cause):
     model = sne(max_iter=20).fit(OLD).set_params(**change)
     before = deepcopy(model)
+    if not cause:
+        model.set_callbacks(Interrupt())
     with pytest.raises(ValueError if cause else KeyboardInterrupt, match=cause):
-        model.set_callbacks(Interrupt()).partial_fit(rows)
+        model.partial_fit(rows)
     assert model.kl_divergence_ == before.kl_divergence_
     assert_array_equal(model.transform(ROWS), before.transform(ROWS))

@@ -9,10 +9,9 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from interrupts import ctrl_c_after
-from monitors import log_of, make_monitor
+from monitors import FitCallback, log_of, make_monitor, needs_callbacks
 from numpy.testing import assert_array_equal
 from plain_sne import blobs
-from sklearn.callback import FitCallback
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -126,6 +125,7 @@ class Recorder(FitCallback):
         return fitted_estimator.n_iter_ >= self.stop_at
 
 
+@needs_callbacks
 def test_callbacks_see_a_usable_estimator_after_each_batch():
     recorder, settings = Recorder(), {"early_iter": 50, "tol": 0, "random_state": 0}
     sne = SNE(max_iter=120, **settings).set_callbacks(recorder).fit(SMALL)
@@ -138,12 +138,14 @@ def test_callbacks_see_a_usable_estimator_after_each_batch():
     assert_array_equal(sne.embedding_, SNE(max_iter=120, **settings).fit_transform(SMALL))
 
 
+@needs_callbacks
 def test_a_callback_can_stop_a_fit():
     sne = SNE(tol=0).set_callbacks(Recorder(stop_at=100)).fit(SMALL)
     assert sne.n_iter_ == 100
     assert len(sne.loss_curve_) == 2
 
 
+@needs_callbacks
 def test_scikit_learns_monitor_scores_a_running_fit():
     monitor = make_monitor(mnp=make_mnp_scorer())
     sne = SNE(max_iter=150, random_state=0).set_callbacks(monitor).fit(SMALL)
@@ -152,6 +154,7 @@ def test_scikit_learns_monitor_scores_a_running_fit():
     assert sne.score(SMALL) in scores
 
 
+@needs_callbacks
 def test_the_monitor_follows_a_pipelines_last_step():
     monitor = make_monitor(mnp=make_mnp_scorer(10))
     sne = SNE(max_iter=200, early_iter=50, tol=0, random_state=0).set_callbacks(monitor)
@@ -161,6 +164,7 @@ def test_the_monitor_follows_a_pipelines_last_step():
     assert min(scores) < max(scores)
 
 
+@needs_callbacks
 def test_a_failing_callback_leaves_the_earlier_fit_whole(method, solver):
     class Failing(Recorder):
         def on_fit_task_end(self, estimator, context):

@@ -1,9 +1,17 @@
-"""scikit-learn's ScoringMonitor, whose argument and log were renamed in its version 1.10."""
+"""scikit-learn's callbacks came in 1.9, and 1.10 renamed ScoringMonitor's argument and log."""
 
+import pytest
 import sklearn
-from sklearn.callback import ScoringMonitor
+from sklearn.utils.fixes import parse_version
 
-IS_OLD = sklearn.__version__.startswith("1.9.")
+VERSION = parse_version(sklearn.__version__).release[:2]
+HAS_CALLBACKS, IS_OLD = VERSION >= (1, 9), VERSION == (1, 9)
+needs_callbacks = pytest.mark.skipif(not HAS_CALLBACKS, reason="callbacks need scikit-learn 1.9")
+
+if HAS_CALLBACKS:
+    from sklearn.callback import FitCallback, ScoringMonitor
+else:
+    FitCallback = object
 
 
 def make_monitor(**scorers):

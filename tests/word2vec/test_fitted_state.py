@@ -4,9 +4,9 @@ import pickle
 from pathlib import Path
 
 import pytest
+from monitors import FitCallback, needs_callbacks
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
-from sklearn.callback import FitCallback
 from sklearn.pipeline import make_pipeline
 from word2vec_cases import bits, topic_corpus
 
@@ -83,6 +83,7 @@ class AttributeWatcher(FitCallback):
 
 
 @pytest.mark.parametrize("method", ["fit", "partial_fit"])
+@needs_callbacks
 def test_no_attribute_is_set_before_training_ends(method):
     watcher = AttributeWatcher()
     getattr(Word2VecTransformer(8, random_state=0).set_callbacks(watcher), method)(SMALL)

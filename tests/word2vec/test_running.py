@@ -6,9 +6,8 @@ import time
 import numpy as np
 import pytest
 from interrupts import ctrl_c_after
-from monitors import log_of, make_monitor
+from monitors import FitCallback, log_of, make_monitor, needs_callbacks
 from numpy.testing import assert_array_equal
-from sklearn.callback import FitCallback
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.model_selection import HalvingGridSearchCV
 from word2vec_cases import bits, each_algorithm, topic_corpus
@@ -71,6 +70,7 @@ class Recorder(FitCallback):
 
 
 @pytest.mark.parametrize("pooling", ["mean", "sif"])
+@needs_callbacks
 def test_callbacks_see_a_usable_estimator_after_each_epoch(pooling):
     recorder = Recorder()
     model = make(pooling=pooling).set_callbacks(recorder).fit(CORPUS.documents)
@@ -83,6 +83,7 @@ def test_callbacks_see_a_usable_estimator_after_each_epoch(pooling):
     assert bits(model) == bits(make(pooling=pooling).fit(CORPUS.documents))
 
 
+@needs_callbacks
 def test_a_callback_can_stop_a_fit():
     recorder = Recorder(lambda n_epochs: n_epochs == 2)
     model = make().set_callbacks(recorder).fit(CORPUS.documents)
@@ -91,6 +92,7 @@ def test_a_callback_can_stop_a_fit():
 
 
 @pytest.mark.parametrize("method", ["fit", "partial_fit"])
+@needs_callbacks
 def test_a_failing_callback_loses_nothing(method):
     model = make().fit(CORPUS.documents)
     before, threads, recorder = bits(model), set(threading.enumerate()), Recorder(lambda n: 1 / 0)
@@ -102,6 +104,7 @@ def test_a_failing_callback_loses_nothing(method):
 
 
 @pytest.mark.parametrize(("groups", "y"), [(CORPUS.word_groups, None), (None, CORPUS.labels)])
+@needs_callbacks
 def test_scikit_learns_monitor_scores_a_running_fit(groups, y):
     scorer = make_separation_scorer(groups)
     monitor = make_monitor(separation=scorer)
