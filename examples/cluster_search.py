@@ -30,13 +30,13 @@ def search(estimator, grid, scorer, X):
 
 def search_both(corpus, word_groups):
     search(
-        Word2VecTransformer(12, n_jobs=1, random_state=0),
+        Word2VecTransformer(12, random_state=0),
         {"architecture": ["skipgram", "cbow"], "window": [2, 5]},
         make_separation_scorer(word_groups),
         corpus,
     )
     search(
-        SNE(n_jobs=1, random_state=0),
+        SNE(random_state=0),
         {"method": ["tsne", "asne"], "perplexity": [10, 40]},
         make_mnp_scorer(),
         load_iris().data,

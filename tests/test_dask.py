@@ -2,6 +2,7 @@
 
 import os
 import pickle
+from unittest.mock import patch
 
 import joblib
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 
 from skw2v import SNE, LineCorpus, Word2VecTransformer
+from skw2v._runtime.threads import thread_count
 from skw2v.datasets import make_two_topic_corpus
 from skw2v.metrics import make_mnp_scorer, make_separation_scorer
 from skw2v.model_selection import NoSplit
@@ -85,6 +87,15 @@ def test_both_in_a_pipeline(workers, corpus):
         {"mnp": make_mnp_scorer(), "separation": make_separation_scorer(TOPICS.word_groups)},
         corpus,
     )
+
+
+def test_worker_processes_share_the_cores_and_leave_us_all_of_them(workers):
+    def share():
+        with patch("joblib.cpu_count", return_value=12):
+            return thread_count(None)
+
+    assert distributed.get_client().submit(share).result() == 6
+    assert share() == 12
 
 
 def test_a_line_corpus_travels_as_its_path(corpus):

@@ -13,18 +13,16 @@ import joblib
 from threadpoolctl import ThreadpoolController
 
 from skw2v._runtime.accelerate import limit_accelerate
+from skw2v._runtime.core_share import share_of_cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """Resolve `n_jobs`: None is this process's share of the cores, and -1 is all of them."""
+    """Resolve `n_jobs`: None is this task's share of the cores, and -1 is all of them."""
     if n_jobs is None:
-        # joblib tells each worker process its share through OMP_NUM_THREADS.
-        share = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
-        cores = joblib.cpu_count()
-        return min(cores, int(share)) if share.isdecimal() and int(share) > 0 else cores
+        return share_of_cores()
     return int(n_jobs) if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + int(n_jobs))
 
 
