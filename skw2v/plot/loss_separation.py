@@ -1,5 +1,6 @@
 """The training loss and the separation of word2vec, against the number of epochs."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ from sklearn.base import clone
 from skw2v._utils.optional import import_optional
 from skw2v._utils.pipelines import find_steps
 from skw2v._utils.validation import check_integer, short_repr
+from skw2v.exceptions import CollapsedEmbeddingWarning
 from skw2v.metrics import make_separation_scorer
 from skw2v.plot._colors import PALETTE
 from skw2v.word2vec import Word2VecTransformer
@@ -81,7 +83,7 @@ class LossSeparationDisplay:
         """Fit a copy of the estimator for each number of epochs, and draw the two curves.
 
         The fits are separate because the learning rate decays over the whole of each: a long fit
-        stopped early is not a short fit.
+        stopped early is not a short fit. Only the longest warns if its vectors have collapsed.
 
         Parameters
         ----------
@@ -119,7 +121,10 @@ class LossSeparationDisplay:
         counts, losses, separations = sorted(set(epochs)), [], []
         for count in counts:
             word2vecs[0].set_params(epochs=count)
-            fitted = clone(model).fit(X, y)
+            with warnings.catch_warnings():
+                if count < counts[-1]:
+                    warnings.simplefilter("ignore", CollapsedEmbeddingWarning)
+                fitted = clone(model).fit(X, y)
             losses.append(find_steps(fitted, _is_word2vec)[0].loss_curve_[-1])
             separations.append(scorer(fitted, X, y))
         return cls(counts, losses, separations).plot(ax, **kwargs)

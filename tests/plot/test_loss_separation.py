@@ -7,6 +7,7 @@ from sklearn.preprocessing import StandardScaler
 
 from skw2v import CooccurrenceTransformer, Word2VecTransformer
 from skw2v.datasets import make_two_topic_corpus
+from skw2v.exceptions import CollapsedEmbeddingWarning
 from skw2v.metrics import make_separation_scorer, separation_score
 from skw2v.plot import LossSeparationDisplay
 
@@ -30,6 +31,12 @@ def test_the_loss_falls_on_while_separation_falls_back():
     fit = clone(MODEL).set_params(epochs=10).fit(CORPUS.documents)
     assert losses[1] == fit.loss_curve_[-1]
     assert separations[1] == make_separation_scorer(CORPUS.word_groups)(fit, None)
+
+
+def test_only_the_longest_fit_warns_of_collapsed_vectors():
+    LossSeparationDisplay.from_estimator(MODEL, CORPUS.documents, CORPUS.labels, epochs=[1, 10])
+    with pytest.warns(CollapsedEmbeddingWarning):
+        LossSeparationDisplay.from_estimator(MODEL, CORPUS.documents, CORPUS.labels, epochs=[1])
 
 
 def test_a_pipelines_documents_are_separated_by_their_classes():
