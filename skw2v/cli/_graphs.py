@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import inspect
 import io
 import math
 import re
@@ -24,6 +25,8 @@ HEADERS = (["source", "target"], ["from", "to"])
 #: networkx's `write_edgelist` ends each line with a dictionary of the edge's attributes.
 _ATTRIBUTES = re.compile(r"[\s,;|]\{('.*)?\}\s*\Z")
 _WEIGHT = re.compile(r"'weight': (?:np\.\w+\()?([^,)}]+)")
+# The argument came with SciPy 1.15, and later versions warn without it.
+_AS_ARRAY = {"spmatrix": False} if "spmatrix" in inspect.signature(mmread).parameters else {}
 
 
 def read_sparse(path: Path, is_npz: bool) -> sp.csr_array:
@@ -31,7 +34,7 @@ def read_sparse(path: Path, is_npz: bool) -> sp.csr_array:
     with open_to_read(path) as file:
         content = io.BytesIO(file.read())
     try:
-        matrix = sp.load_npz(content) if is_npz else mmread(content, spmatrix=False)
+        matrix = sp.load_npz(content) if is_npz else mmread(content, **_AS_ARRAY)
         if hasattr(matrix, "check_format"):  # SciPy would follow a damaged index out of bounds.
             matrix.check_format(full_check=True)
         matrix = sp.csr_array(matrix)
