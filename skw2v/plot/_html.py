@@ -39,6 +39,8 @@ class Page(str):
 def make_page(display: Any, title: str) -> Page:
     """Write the page of an EmbeddingDisplay. Users' text goes into it only as JSON."""
     library = import_optional("plotly.offline").get_plotlyjs()
+    # plotly 5.24.0 asks for this as it loads, which the page's policy blocks with an error.
+    library = library.replace("https://unpkg.com/maplibre-gl@^4.3.2/dist/maplibre-gl.css", "")
     data = json.dumps(_data(display, title), separators=(",", ":"), ensure_ascii=False)
     folder = files("skw2v.plot") / "page"
     return Page(
