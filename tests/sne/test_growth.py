@@ -95,7 +95,8 @@ def test_the_new_rows_of_a_precomputed_matrix_alone_are_refused(n_columns):
 
 def test_a_notebooks_display_does_not_compute_the_kl_divergence():
     model = sne(max_iter=20).fit(OLD).partial_fit(NEW[:20])
-    assert "embedding_" in model._repr_html_()
+    assert "SNE" in model._repr_html_()  # Recent scikit-learns list the fitted attributes there.
+    assert "embedding_" in dir(model)
     assert "kl_divergence_" not in vars(model)
     assert model.kl_divergence_ > 0
     assert "kl_divergence_" in dir(model)
