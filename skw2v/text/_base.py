@@ -32,6 +32,7 @@ from skw2v.text._pooling import (
     pool_one,
     rarest_weight,
 )
+from skw2v.text._series_index import keeps_series_index
 from skw2v.text._tokenizer import StopWords, Tokenizer, TokenizerFunction
 from skw2v.text._vocabulary import OUT_OF_VOCABULARY, look_up_rows
 from skw2v.vectors import WordVectors
@@ -62,6 +63,7 @@ def pop_text_state_of_format_1(state: dict[str, Any]) -> TextState:
     )
 
 
+@keeps_series_index
 class TextTransformer(VersionedPickleMixin, TransformerMixin, BaseEstimator):
     """Base of the estimators that turn documents into pooled word vectors.
 

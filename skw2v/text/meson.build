@@ -9,6 +9,7 @@ python_files += [
   'text/_documents.py',
   'text/_id_store.py',
   'text/_pooling.py',
+  'text/_series_index.py',
   'text/_tokenizer.py',
   'text/_vocabulary.py',
   'text/line_corpus.py',
