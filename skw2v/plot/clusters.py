@@ -87,8 +87,8 @@ def name_clusters(
 
     Notes
     -----
-    The clusters are cuts of Ward's tree (Ward, 1963) of up to 4,000 of the points. A word that is in a
-    share p of a cluster's texts and q of the others scores p log(p / q), its term of the
+    The clusters are cuts of Ward's tree (Ward, 1963) of up to 4,000 of the points. A word that is
+    in a share p of a cluster's texts and q of the others scores p log(p / q), its term of the
     Kullback-Leibler divergence. Words are counted in the first 5,000 characters of up to 40,000
     texts. The same input always gives the same result.
 
