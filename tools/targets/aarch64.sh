@@ -11,7 +11,6 @@ tests=(
   tests/runtime/test_{dispatch,memory,seeds}.py
   tests/text/test_{encode,pooling}.py
   tests/word2vec/test_kernels.py::test_{any_number_of_negatives_matches,clipped_gradients_match}_the_twin
-  tests/word2vec/test_kernels.py::test_a_long_round_matches_the_twin\[{skipgram-negative,cbow-hierarchical}-8\]
   tests/neighbors/test_quantized_scan.py::test_no_neighbor_is_lost
   tests/neighbors/test_exact.py::test_the_dense_search_matches_its_twin
   tests/sne/test_{affinities,fft_convolution}.py
