@@ -10,7 +10,7 @@ from typing import IO
 from numpy.typing import NDArray
 
 #: A spreadsheet runs a cell that starts so, unless the cell is a plain number.
-FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)([\t\r\n]|\s*[-+=@－＋＝＠])")
+FORMULA = re.compile(r"(?![-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)([\t\r\n]|\s*[-+=@－＋＝＠])")
 
 
 def axis_names(n_axes: int) -> list[str]:

@@ -3,6 +3,7 @@
 import csv
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
 from skw2v.cli._table import n_cells_used
@@ -11,6 +12,7 @@ IN_QUOTES = (
     "A cell that holds the delimiter must be in quotes; if the delimiter is another, pass "
     r"--delimiter, such as '\t+' for runs of tabs."
 )
+ESCAPED = r'Within quotes, a mark must be written "" and not \": in R, save with qmethod="double".'
 
 
 class _Row(NamedTuple):
@@ -48,6 +50,14 @@ def check_rows(
     return max(row.n_cells for row in everything)
 
 
+def quotes_fit(lines: list[str], delimiter: str) -> bool:
+    """Tell whether each quoted cell ends at this delimiter. The last line may end within one."""
+    reader = csv.reader([*lines, ""], delimiter=delimiter, skipinitialspace=True, strict=True)
+    with suppress(csv.Error):
+        list(reader)
+    return reader.line_num > len(lines)
+
+
 def _rows(file: IO[str], dialect: dict[str, Any]) -> Iterator[_Row]:
     file.seek(0)
     number = 0
@@ -58,7 +68,10 @@ def _rows(file: IO[str], dialect: dict[str, Any]) -> Iterator[_Row]:
                 raise ValueError(f"row {number} holds a NUL character. Remove it.")
             yield _Row(number, len(cells), n_cells_used(cells), "\t" in text and "\n" in text)
     except csv.Error as error:
+        file.seek(0)
+        escaped = any('\\"' in line for line in file)
         raise ValueError(
             f"row {number + 1} has a quotation mark that does not enclose its cell ({error}). "
             "If such marks are just part of the texts, pass --no-quoting."
+            + (f" {ESCAPED}" if escaped else "")
         ) from error

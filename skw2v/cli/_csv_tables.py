@@ -11,7 +11,7 @@ from statistics import multimode
 from typing import IO, Any
 
 from skw2v._utils.optional import import_optional
-from skw2v.cli._csv_quoting import IN_QUOTES, check_rows
+from skw2v.cli._csv_quoting import IN_QUOTES, check_rows, quotes_fit
 from skw2v.cli._table import SAMPLE_ROWS, Table, clean, is_named, n_cells_used
 
 DELIMITERS = "\t;|, "  # A comma may be a decimal sign, and a space may be anything.
@@ -35,7 +35,9 @@ def open_csv(file: IO[str], options: argparse.Namespace) -> Table:
     if any("\0" in line for line in lines):
         raise UnicodeError("it holds NUL characters")
     heads = {sign: _head(lines, sign, dialect, options) for sign in delimiter or DELIMITERS}
-    dialect["delimiter"] = delimiter = delimiter or _choose_delimiter(heads, options.text_column)
+    lines = lines[options.skip_rows :]
+    delimiter = delimiter or _choose_delimiter(heads, lines, options.text_column)
+    dialect["delimiter"] = delimiter
     n_above, rows = heads[delimiter]
     if not rows:
         raise ValueError("there is no table in it.")
@@ -45,7 +47,8 @@ def open_csv(file: IO[str], options: argparse.Namespace) -> Table:
     names = [""] * len(rows[0])
     if not options.no_header:
         names, n_above = rows.pop(0), n_above + 1
-        names = [""] * _has_row_names(names, [row for row in rows if any(row)]) + names
+        if _has_row_names(names, [row for row in rows if any(row)], lines, options.text_column):
+            names = ["", *names]
     if options.text_column:
         width = check_rows(file, dialect, n_above, names, n_footer)
     elif 0 < (n_named := n_cells_used(names)) < max(map(n_cells_used, rows), default=0):
@@ -89,7 +92,10 @@ def _head(
         named = [
             n for n in range(first, len(rows)) if n <= wide and _names(rows[n], options.text_column)
         ]
-        usual = next((n for n in range(first, len(rows)) if n_filled[n] >= fewest), first)
+        # pandas leaves the cell above its index empty.
+        counts = [sum(map(bool, row[1:])) + 1 if any(row) else 0 for row in rows]
+        counts = counts if options.text_column else n_filled
+        usual = next((n for n in range(first, len(rows)) if counts[n] >= fewest), first)
         first = max(named, key=n_filled.__getitem__, default=usual)
     return first, rows[first:] if any(map(any, rows[first:])) else []
 
@@ -102,26 +108,45 @@ def _usual_width(rows: list[list[str]]) -> int:
     return max(multimode(sum(map(bool, row)) for row in rows if any(row)), default=0)
 
 
-def _choose_delimiter(heads: dict[str, tuple[int, list[list[str]]]], texts: list[str]) -> str:
+def _choose_delimiter(
+    heads: dict[str, tuple[int, list[list[str]]]], lines: list[str], texts: list[str]
+) -> str:
     if not texts:
         sign = next((sign for sign in heads if _usual_width(heads[sign][1]) > 1), ",")
         rows = filter(any, heads[","][1][1:]) if sign == " " else [[""]]
         return "," if all(GROUPED_NUMBER.fullmatch(row[0]) for row in rows) else sign
 
-    def fit(sign: str) -> tuple[bool, bool, float]:  # Prose holds every sign, but not evenly.
+    def fit(sign: str) -> tuple[bool | float, ...]:  # Prose holds every sign, but not evenly.
         rows = [row for row in heads[sign][1] if any(row)] or [[]]
         share = sum(len(row) == len(rows[0]) for row in rows) / len(rows)
-        return _names(rows[0], texts), len(rows[0]) > 1 and share > 0.9, share
+        is_even = len(rows[0]) > 1 and share > 0.9
+        return _names(rows[0], texts), is_even, quotes_fit(lines, sign), share
 
-    return max(DELIMITERS.strip(" "), key=fit)
+    # Spaces divide prose only as R writes it, with every text in quotes.
+    return max(DELIMITERS if "".join(lines[:1])[:1] == '"' else DELIMITERS.strip(" "), key=fit)
 
 
-def _has_row_names(names: list[str], rows: list[list[str]]) -> bool:
+def _has_row_names(
+    names: list[str], rows: list[list[str]], lines: list[str], texts: list[str]
+) -> bool:
     """R names every column but the first, which holds the rows' names."""
+    longer = [row for row in rows if len(row) == len(names) + 1]
+    # A row may just end in a delimiter.
+    if 2 * len(longer) <= len(rows) or not any(any(row[len(names) :]) for row in rows):
+        return False
     firsts = [row[0] for row in rows]
-    are_measured = all(re.fullmatch(r"[-+\d.,eE]+", cell) for cell in firsts) and (
-        len(set(firsts)) < len(firsts) or not "".join(firsts).isdecimal()
-    )
-    n_longer = sum(len(row) == len(names) + 1 for row in rows)
-    is_used = any(any(row[len(names) :]) for row in rows)  # A row may just end in a delimiter.
-    return 2 * n_longer > len(rows) and is_used and not are_measured
+    are_distinct = len(set(firsts)) == len(firsts)
+    line = next((line for line in lines if line.startswith(f'"{longer[0][0]}"')), None)
+    if texts:  # A delimiter in most texts, outside quotes, looks the same.
+        fits = are_distinct and (bool(line) or len(longer) == len(rows))
+        if fits and not line:
+            warnings.warn(
+                "The header has one cell fewer than the rows, so column 1 is taken for the rows' "
+                f"names. {IN_QUOTES}",
+                stacklevel=2,
+            )
+        return fits
+    if are_distinct and line and line.count('"') < 2 * len(longer[0]):  # R quotes no numbers.
+        return True
+    are_numbers = all(re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", cell) for cell in firsts)
+    return not are_numbers or (are_distinct and "".join(firsts).isdecimal())

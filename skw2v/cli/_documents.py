@@ -75,7 +75,7 @@ def read_column(options: argparse.Namespace) -> Documents:
         chosen, label = list(map(table.find, options.text_column)), table.label(options)
         frame = table.read((), ".").iloc[: options.limit]
         if table.delimiter and not options.header and not options.no_header:
-            _refuse_prose_as_name([table.names[n] for n in chosen], options.text_column)
+            _check_numbered([table.names[n] for n in chosen], options.text_column)
         wanted = {*table.kept(options), *chosen, label}
     names: dict[int, str] = {}
     for n, name in enumerate(table.names):
@@ -97,14 +97,17 @@ def read_column(options: argparse.Namespace) -> Documents:
     )
 
 
-def _refuse_prose_as_name(names: list[str], given: list[str]) -> None:
+def _check_numbered(names: list[str], given: list[str]) -> None:
     """A column that is chosen by its number may have no name, and would lose its first text."""
     for name, flag in zip(names, given, strict=True):
-        if not is_named(name, flag) and (len(name.split()) > 2 or len(name) > 30):
-            raise ValueError(
-                f"{name[:40]!r} stands where the column's name should be. Pass --no-header if it "
-                "is a document, or --header if it is a name."
+        if name and not is_named(name, flag):
+            message = (
+                f"{name[:40]!r} stands where the name of column {flag} should be. Pass --no-header "
+                "if it is a document, or --header if it is a name."
             )
+            if len(name.split()) > 2 or len(name) > 30:
+                raise ValueError(message)
+            warnings.warn(message, stacklevel=2)
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:

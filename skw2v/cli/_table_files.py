@@ -1,6 +1,7 @@
 """Opening a table in a CSV, JSON Lines or Parquet file."""
 
 import argparse
+import codecs
 import csv
 import json
 from collections.abc import Collection, Iterator
@@ -25,7 +26,8 @@ def open_table(path: Path, options: argparse.Namespace) -> Iterator[Table]:
     check_integer("skip_rows", options.skip_rows, 0)
     check_integer("skip_footer", options.skip_footer or 0, 0)
     is_binary = options.format == "parquet"
-    as_text = {"mode": "rt", "encoding": options.encoding, "newline": ""}
+    encoding = "utf-8-sig" if codecs.lookup(options.encoding).name == "utf-8" else options.encoding
+    as_text = {"mode": "rt", "encoding": encoding, "newline": ""}
     with open_to_read(path, **({} if is_binary else as_text)) as file:
         try:
             if options.format == "csv":
@@ -50,7 +52,8 @@ def _json_lines(file: IO[str]) -> Any:
             except (RecursionError, ValueError) as error:
                 raise ValueError(
                     f"line {number} is not a whole JSON object ({getattr(error, 'msg', error)}). "
-                    "JSON Lines has one on each line; for another format, pass --format."
+                    "JSON Lines has one on each line, and no [ ] around them; for a table that is "
+                    "not JSON, pass --format."
                 ) from None
     return import_optional("pandas").DataFrame([*records.values()], [*records], dtype=object)
 
@@ -81,7 +84,7 @@ def _from_frame(frame: Any) -> Table:
             {
                 n: column.infer_objects()
                 if n in numeric
-                else pandas.Series([*map(_as_text, column)], frame.index, dtype=object)
+                else pandas.Series([*map(_as_text, _cells(column))], frame.index, dtype=object)
                 for n, column in enumerate(columns)
             }
         )
@@ -90,9 +93,15 @@ def _from_frame(frame: Any) -> Table:
     return Table([clean(_as_text(name) or "") for name in frame.columns], samples, read)
 
 
+def _cells(column: Any) -> Any:
+    """As a Python float, a float32's 0.1 would be 0.10000000149011612."""
+    is_float32 = getattr(column.dtype, "numpy_dtype", None) == "float32"
+    return column.to_numpy("float32", na_value=float("nan")) if is_float32 else column
+
+
 def _as_text(cell: Any) -> str | None:
     if not isinstance(cell, list | dict) and is_missing(cell):
         return None
-    text = cell.decode() if isinstance(cell, bytes) else str(cell)
+    text = cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
     # JSON can hold half of an emoji, where a text was cut short.
     return text.encode(errors="replace").decode() or None

@@ -110,6 +110,7 @@ SAME = {
     "title.csv": "Reviews,,\n,,\n" + CLEAN + ",,\n\n",
     "empty columns.csv": TABLE.assign(**{"": ""}).to_csv(index=False),
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "spaces.txt": TABLE.to_csv(index=False, sep=" ", quoting=csv.QUOTE_ALL),
     "t.jsonl": JSON_LINES,
     "windows.ndjson": "\ufeff" + JSON_LINES.replace("\n", "\r\n\r\n"),
     "t.parquet": TABLE.to_parquet(),
@@ -135,7 +136,39 @@ def test_a_header_of_one_name_is_told_from_a_title(cells):
 
 
 def test_rs_row_names_are_a_column_of_their_own(cells):
-    assert cells(CLEAN.removeprefix("id,"))[0] == [["column 1", "text", "label"], *AS_WRITTEN[1:]]
+    found, err = cells(CLEAN.removeprefix("id,"))
+    assert found == [["column 1", "text", "label"], *AS_WRITTEN[1:]]
+    assert "column 1 is taken for the rows' names" in err  # Commas outside quotes look the same.
+
+
+@pytest.mark.parametrize("sign", "\t,; ")
+def test_one_column_as_r_writes_it(cells, sign):
+    table = TABLE[["text"]].to_csv(sep=sign, index_label=False, quoting=csv.QUOTE_ALL)
+    rows = [[str(number), row[1]] for number, row in enumerate(AS_WRITTEN[1:])]
+    assert cells(table) == ([["column 1", "text"], *rows], "")
+
+
+@pytest.mark.parametrize("flags", ["--text-column 0", "--text-column 2 --header"])
+def test_a_saved_series_keeps_its_first_text(cells, flags):
+    found, err = cells(pd.Series(TEXTS).to_csv(), flags)
+    assert ([row[1] for row in found], err) == (["0", *(row[1] for row in AS_WRITTEN[1:])], "")
+
+
+def test_a_short_first_text_is_not_silently_taken_for_a_name(cells):
+    _, err = cells("a,good cat\nb,the cat\na,the cat\n", "--text-column 2")
+    assert re.search("'good cat' stands where the name of column 2.*--no-header", err)
+
+
+def test_a_byte_order_mark_is_dropped_when_utf_8_is_named(cells):
+    assert cells("\ufeff" + CLEAN, "--text-column text --encoding UTF8") == (AS_WRITTEN, "")
+
+
+def test_parquets_bytes_and_short_floats_are_shown_as_text(cells):
+    table = pd.DataFrame(
+        {"text": ["a b", "b a"], "image": b"\x89PNG", "p": np.float32([0.1, -1e-9])}
+    )
+    found, _ = cells(table.to_parquet(), name="t.parquet")
+    assert found[1:] == [["a b", r"\x89PNG", "0.1"], ["b a", r"\x89PNG", "-1e-09"]]
 
 
 @pytest.mark.parametrize(
@@ -153,7 +186,7 @@ def test_semicolons_in_every_text_do_not_divide_a_table_with_commas(cells):
 
 def test_columns_are_joined_and_none_is_overwritten(cells):
     table = "x,body,body\ncat,dog,1\ndog,cat,2\n"
-    found, err = cells(table, "--text-column x --text-column 2")
+    found, err = cells(table, "--text-column x --text-column 2 --header")
     assert (found[:2], err) == ([["x_", "body", "body_"], ["cat", "dog", "1"]], "")
 
 
@@ -207,6 +240,9 @@ def test_a_line_break_outside_quotes_is_pointed_out(cells):
         ("t.csv", "id,text\n" + "1,a b\n" * 300 + "2,a, b\n", None, "row 302 has 3 cells, not 2"),
         ("t.csv", "id,text\n" + "1,a b\n" * 300 + "2,a\0b\n", None, "row 302 holds a NUL"),
         ("t.csv", "id,text\n1,a, b\n2,a b\n", None, "row 2 has 3 cells, not 2"),
+        ("t.csv", "id,text\n1,a, b\n2,b, a\n3,a b\n", None, "row 2 has 3 cells, not 2"),
+        ("t.csv", "id,text\nx,a, b\nx,b, a\n", None, "row 2 has 3 cells, not 2"),
+        ("t.tsv", '"text"\n"1"\t"a \\"b\\" a"\n', None, 'qmethod="double"'),
         ("t.csv", "a,the first cat\nb,the dog\n", "--text-column 2", "Pass --no-header"),
         ("t.csv", "id,text\n", None, "at least 2 documents; t.csv has 0"),
         ("t.csv", "text\na b\nc d\n", None, "--min-count"),

@@ -158,6 +158,14 @@ def test_rs_row_names_leave_each_name_with_its_column(read):
         assert read(iris, "--ignore-column width") == ([[5.1], [7]], ["iris setosa", "versicolor"])
 
 
+def test_row_names_that_look_like_numbers_or_dates(read):
+    with pytest.warns(UserWarning, match="left out as row numbers"):  # As R resamples rows.
+        assert read('"a","b"\n"3",1.5,2\n"3.1",3,4\n') == ([[1.5, 2], [3, 4]], None)
+    with pytest.warns(UserWarning, match="left out as row numbers"):
+        assert read("a,b\n2020-01-01,1.5,2\n2020-01-02,3,4\n") == ([[1.5, 2], [3, 4]], None)
+    assert read("a,b\nE1,1,2\nE2,3,4\n", "--ignore-column a") == ([[2], [4]], ["E1", "E2"])
+
+
 def test_measurements_are_not_taken_for_row_names(read):
     with pytest.warns(UserWarning, match="Row 1 names only 2 of the columns"):
         assert read("x,y\n0.5,2,cat\n1.5,4,dog\n") == ([[0.5, 2], [1.5, 4]], ["cat", "dog"])
