@@ -190,7 +190,8 @@ def _draw(file: IO[bytes], display: EmbeddingDisplay, arguments: argparse.Namesp
     if kind == "html":
         file.write(display.to_html(title=title).encode())
     else:
-        save_picture(display, file, kind, title)
+        has_names = display.texts is not None or display.classes is not None
+        save_picture(display, file, kind, title, cluster_names=has_names)
 
 
 def _write_documents(

@@ -180,3 +180,13 @@ def test_a_missing_extra_is_named(refusal, monkeypatch, package, output):
     write_table(range(100))
     monkeypatch.setitem(sys.modules, package, None)
     assert re.search(rf"needs {package}.*skw2v\[plot\]", refusal("map", "table.csv", "-o", output))
+
+
+def test_a_picture_names_its_clusters_by_their_class(skw2v, monkeypatch):
+    displays, draw = [], _map._draw
+    monkeypatch.setattr(_map, "_draw", lambda f, d, a: (displays.append(d), draw(f, d, a)))
+    rows = np.random.default_rng(0).normal(size=(60, 2)) + np.repeat([[0], [30]], 30, axis=0)
+    lines = [f"{x},{y},{'far' if x > 15 else 'near'}" for x, y in rows]
+    Path("t.csv").write_text("\n".join(["a,b,label", *lines]))
+    assert skw2v("map", "t.csv", "-o", "map.svg", "--perplexity", 10, "-q").status == 0
+    assert {text.get_text() for text in displays[0].cluster_names_.texts} == {"near", "far"}
