@@ -57,7 +57,8 @@ def make_page(display: Any, title: str) -> Page:
 
 def _data(display: Any, title: str) -> dict[str, Any]:
     points, values, levels = display.embedding, display.values, display._cluster_levels()
-    has_texts = display.texts is not None or _telling_words.are_texts(display.labels or [])
+    texts = display.labels if display.texts is None else display.texts
+    has_texts = display.texts is not None or _telling_words.are_texts(texts or [])
     data = {
         "title": title,
         "legendTitle": str(display.legend_title or ""),
@@ -67,7 +68,7 @@ def _data(display: Any, title: str) -> dict[str, Any]:
         "columns": list((display.columns or {}).items()),
         "values": None if values is None else np.ma.masked_invalid(values).tolist(),
         "classes": None,
-        "words": _word_settings() if has_texts else None,
+        "words": _word_settings(texts, levels) if has_texts else None,
         "plainColor": PALETTE[0],
         "missingColor": MISSING_COLOR,
         **_clusters(levels, points),
@@ -95,9 +96,13 @@ def _clusters(levels: list[ClusterLevel], points: NDArray) -> dict[str, Any]:
     return {"clusters": clusters, "parts": parts.ravel().tolist()}
 
 
-def _word_settings() -> dict[str, Any]:
+def _word_settings(texts: list[str], levels: list[ClusterLevel]) -> dict[str, Any]:
+    stop_words = levels[0].stop_words if levels else "english"
+    tokenizer = levels[0].tokenizer if levels else None
     return {
-        "stopWords": sorted(_telling_words.STOP_WORDS),
+        "stopWords": sorted(_telling_words.stop_list(stop_words)),
+        # A page cannot call the user's tokenizer, so it gets what that gives.
+        "tokens": None if tokenizer is None else _telling_words.tokenize(texts, tokenizer),
         "markup": _telling_words.MARKUP,
         "maxTexts": _telling_words.MAX_TEXTS,
         "maxCharacters": _telling_words.MAX_CHARACTERS,

@@ -39,11 +39,9 @@ class TellingWords:
     def __init__(
         self, texts: Sequence[str], stops: frozenset[str], tokenizer: TokenizerFunction | None
     ) -> None:
-        split = Word2VecTransformer(tokenizer=tokenizer).build_analyzer()
         with_text = np.flatnonzero([bool(text) for text in texts])
         self._rows = np.sort(np.random.default_rng(0).permutation(with_text)[:MAX_TEXTS])
-        markup = re.compile(MARKUP)
-        self._tokens = [split(markup.sub(" ", texts[row][:MAX_CHARACTERS])) for row in self._rows]
+        self._tokens = tokenize((texts[row] for row in self._rows), tokenizer)
         counts = Counter(chain.from_iterable(map(set, self._tokens)))
         self._words = sorted(
             word for word in counts if isinstance(word, str) and can_tell(word, stops)
@@ -96,6 +94,11 @@ class TellingWords:
             if is_new and count >= max(3, PHRASE_SHARE * len(sample)):
                 return words
         return [word]
+
+
+def tokenize(texts: Iterable[str], tokenizer: TokenizerFunction | None) -> list[list[str | int]]:
+    split, markup = Word2VecTransformer(tokenizer=tokenizer).build_analyzer(), re.compile(MARKUP)
+    return [split(markup.sub(" ", text[:MAX_CHARACTERS])) if text else [] for text in texts]
 
 
 def are_texts(labels: list[str]) -> bool:

@@ -37,11 +37,17 @@ class ClusterLevel(NamedTuple):
         Each point's cluster, as an index into `names`.
     centers : ndarray of shape (n_clusters, n_dimensions)
         Where each name is written: the cluster's point that is nearest to its median.
+    stop_words : "english", list of str or None
+        Those of the names. A page leaves them out of a selection's telling words too.
+    tokenizer : callable or None
+        That of the names, and so of a selection's telling words.
     """
 
     names: list[str]
     assignments: NDArray[np.intp]
     centers: NDArray[np.float64]
+    stop_words: str | Collection[str] | None = "english"
+    tokenizer: TokenizerFunction | None = None
 
 
 def name_clusters(
@@ -76,7 +82,7 @@ def name_clusters(
     n_words : int, default=3
         The most words, phrases or classes in a name.
     stop_words : "english", list of str or None, default="english"
-        Words to keep out of the names.
+        Words to keep out of the names, and out of the telling words of a page with these clusters.
     tokenizer : callable, default=None
         Splits a text into words, as in `Word2VecTransformer`. Scripts without spaces need one.
 
@@ -130,7 +136,13 @@ def name_clusters(
     else:
         named = _by_label(points, [tree.cut(count) for count in counts], words, stops, n_words)
     return [
-        ClusterLevel(names, cut, np.array([middle(points[cut == k]) for k in range(len(names))]))
+        ClusterLevel(
+            names,
+            cut,
+            np.array([middle(points[cut == k]) for k in range(len(names))]),
+            stop_words if isinstance(stop_words, str) else sorted(stops),
+            tokenizer,
+        )
         for names, cut in named
         if any(names)
     ]

@@ -304,7 +304,7 @@ def _checked_clusters(clusters: Any, shape: tuple[int, ...]) -> Clusters:
             "clusters must be 'auto', None or the result of name_clusters; got "
             f"{short_repr(clusters)}. To show each point's own cluster, pass it as classes."
         )
-    for names, assignments, centers in levels:
+    for names, assignments, centers, *_ in levels:
         if np.shape(assignments) != shape[:1] or np.shape(centers) != (len(names), shape[1]):
             raise ValueError(
                 f"clusters must be of this map, of shape {shape}, with a centre for each name; got "

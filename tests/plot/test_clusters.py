@@ -131,6 +131,7 @@ def test_a_figure_names_finer_clusters_as_it_zooms_and_labels_avoid_them(topics)
     _, ax = plt.subplots(figsize=(5, 4))
     display = EmbeddingDisplay(topics.points, labels=range(720), clusters=levels).plot(ax)
     assert drawn_names(display) == levels[0].names
+    assert len(display.labels_.texts) > 10
     for label in display.labels_.texts:
         boxes = [name.get_window_extent() for name in display.cluster_names_.texts]
         assert not label.get_window_extent().count_overlaps(boxes)

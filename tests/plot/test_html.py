@@ -207,6 +207,18 @@ def test_a_region_lists_its_texts_and_telling_words_and_saves_them(show, tab, to
     assert tab.text("output") == "120 points selected."
 
 
+def test_a_selection_has_the_stop_words_and_tokenizer_of_the_names(show, tab):
+    points = np.random.default_rng(0).normal(size=(50, 2))
+    points[30:] += 30
+    texts = ["猫/le/the/new york"] * 30 + ["犬/un"] * 20
+    settings = {"stop_words": ["LE"], "tokenizer": lambda text: text.split("/")}
+    levels = name_clusters(points, texts=texts, **settings)
+    show(points, texts=texts, clusters=levels, classes=[0] * 50, legend_title="cluster")
+    tab.click("#clusters .name")
+    assert tab.until(lambda: tab.texts("#words button")) == ["new york", "the", "猫"]
+    assert saved(tab)[0] == ["row", "text", "cluster", "map cluster"]
+
+
 @pytest.mark.parametrize("n_points", [2000, 30_000])
 def test_overlapping_classes_show_their_mix(show, tab, n_points):
     points = np.random.default_rng(0).uniform(size=(n_points, 2))
@@ -325,7 +337,7 @@ def test_on_a_phone_the_map_fills_the_window_and_a_pinch_zooms(show, tab):
     assert tab.until(lambda: tab.each("dd", "it.checkVisibility() && it.innerText")) == names[3:]
     assert not any(tab.each("#legend button", "it.checkVisibility()"))
     tab.click("#sheet")
-    assert all(tab.each("#legend button", "it.checkVisibility()"))
+    assert tab.each("#legend button", "it.checkVisibility()") == [True] * 4
 
 
 def test_a_hundred_thousand_points_are_drawn_by_webgl_and_can_be_found(show, tab):

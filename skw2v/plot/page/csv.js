@@ -11,7 +11,7 @@ function csvCell(text) {
 function saveRows(rows) {
   const finest = map.clusters.at(-1);
   const ours = (name, cellOf) => {
-    while (map.columns.some(([other]) => other === name)) name = `map ${name}`;
+    while (fields.some(([other]) => other === name)) name = `map ${name}`;
     return [name, cellOf];
   };
   const columns = [

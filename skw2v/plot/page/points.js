@@ -33,9 +33,11 @@ function spell(value) {
 /** The name of each field beside the label and the text, and a function from a row to its cell. */
 const fields = map.columns.map(([name, cells]) => [name, (row) => cells[row]]);
 if (map.classes || map.values) {
-  const name = map.legendTitle || (map.classes ? "class" : "value");
+  const isTaken = (name) => fields.some(([other]) => other === name);
+  let name = map.legendTitle || (map.classes ? "class" : "value");
+  while (isTaken(name)) name = `map ${name}`;
   const cellOf = map.classes ? className : (row) => spell(map.values[row]);
-  if (!fields.some(([other]) => other === map.legendTitle)) fields.unshift([name, cellOf]);
+  if (!map.legendTitle || !isTaken(map.legendTitle)) fields.unshift([name, cellOf]);
 }
 
 const count = (number) => number.toLocaleString("en");

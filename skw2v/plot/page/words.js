@@ -38,18 +38,23 @@ class TellingWords {
 
   idsIn(row) {
     if (!this.idsOfRow.has(row)) {
-      const text = this.texts[row].slice(0, this.maxCharacters).replace(this.markup, " ");
-      const spelled = text.toLowerCase().normalize("NFC").replaceAll("’", "'");
-      const ids = new Set(spelled.match(WORD)?.map((word) => this.idOf(word)));
+      const words = this.tokens?.[row] ?? this.split(this.texts[row]);
+      const ids = new Set(words.map((word) => this.idOf(String(word))));
       ids.delete(-1);
       this.idsOfRow.set(row, [...ids]);
     }
     return this.idsOfRow.get(row);
   }
 
+  split(whole) {
+    const text = whole.slice(0, this.maxCharacters).replace(this.markup, " ");
+    return text.toLowerCase().normalize("NFC").replaceAll("’", "'").match(WORD) ?? [];
+  }
+
   idOf(word) {
     if (!this.ids.has(word)) {
-      const isStop = this.stopWords.has(word.split("'")[0]) || word.endsWith("n't");
+      const forms = [word, word.split("'")[0], word.endsWith("n't") ? "not" : word];
+      const isStop = forms.some((form) => this.stopWords.has(form));
       const isLetter = word.length === 1 && word.toUpperCase() !== word;
       const tells = !isStop && !isLetter && /\p{L}/u.test(word);
       this.ids.set(word, tells ? this.words.push(word) - 1 : -1);
