@@ -23,6 +23,9 @@ _WIDTH = 0.2
 _N_CENTRES, _SAMPLE_SIZE = 32, 2048
 #: No axis of the layout is shorter than this fraction of the longest, or it would flatten the map.
 _MIN_ASPECT = 0.5
+#: A map that correlates less with the layout has found another, as on data with no main axes. A
+#: smooth warp cannot bring it back, and would only crush it.
+_MIN_CORRELATION = 0.45
 
 
 class Layout:
@@ -46,7 +49,8 @@ class Layout:
         centre = sample.mean(axis=1, keepdims=True)
         sample -= centre
         radius = _radius(sample)
-        if not radius > 1e-12:
+        covariance = (sample * self._target).sum(axis=0).mean()
+        if not (radius > 1e-12 and covariance > _MIN_CORRELATION * radius):
             return
         # Kernel regression: from the sample to the centres here, and on to every point in `warp`.
         centres, width = sample.take(range(_N_CENTRES), axis=1, mode="wrap"), _WIDTH * radius**2

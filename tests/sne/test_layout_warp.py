@@ -46,6 +46,15 @@ def test_poor_principal_components_cost_no_neighbors(monkeypatch, kind):
     assert pulled.score(X) > free.score(X) - 0.015
 
 
+def test_a_map_that_has_lost_the_layout_is_left_alone(threads):
+    rng = np.random.default_rng(0)
+    initial, noise = rng.normal(size=(2, 500, 2)).astype("f")
+    for share, moves in (0.2, False), (0.8, True):
+        before = share * initial + (1 - share**2) ** 0.5 * noise
+        Layout(initial, rng, threads).pull(after := before.copy(), 0.5)
+        assert (after != before).any() == moves
+
+
 @pytest.mark.parametrize(
     "settings", [{"init": "spectral"}, {"early_exaggeration": 4}, {"learning_rate": 100}], ids=str
 )
