@@ -1,5 +1,6 @@
 """meson.build lists files one by one, so a new one is easily left out of the package."""
 
+import tomllib
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,3 +12,12 @@ def test_every_module_stub_and_page_is_installed():
     wanted = [path.relative_to(SOURCES) for path in SOURCES.rglob("*") if path.suffix in suffixes]
     assert Path("py.typed") in wanted
     assert [path for path in wanted if not files("skw2v").joinpath(*path.parts).is_file()] == []
+
+
+def test_the_citation_and_the_changelog_have_the_version():
+    def text(name):
+        return (SOURCES.parent / name).read_text(encoding="utf-8")
+
+    version = tomllib.loads(text("pyproject.toml"))["project"]["version"]
+    assert f"\nversion: {version}\n" in text("CITATION.cff")
+    assert text("docs/changelog.md").split("\n## ")[1].split()[0] == version.partition(".dev")[0]
