@@ -69,7 +69,7 @@ fs = import('fs')
 checked = get_option('checked') ? 'True' : 'False'
 directives = ','.join(
   'language_level=3', 'cdivision=True', 'wraparound=False', 'initializedcheck=False',
-  'boundscheck=' + checked,
+  'boundscheck=' + checked, 'freethreading_compatible=True',
 )
 
 # Typed memoryviews are most of a small module's code, so all modules share one copy.
@@ -77,7 +77,7 @@ py.extension_module(
   '_memoryviews',
   custom_target(
     output: '_memoryviews.c',
-    command: [cython, '-3', '--generate-shared=@OUTPUT@'],
+    command: [cython, '-3', '-X', 'freethreading_compatible=True', '--generate-shared=@OUTPUT@'],
   ),
   install: true,
   subdir: 'skw2v/_runtime',

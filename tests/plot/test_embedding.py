@@ -4,9 +4,9 @@ import itertools
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from matplotlib.colors import to_hex
+from polars_inputs import polars_series
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
@@ -46,10 +46,12 @@ def legend_of(display):
         pd.Series(["b", "_a", None, "b"], index=[9, 3, 1, 0], dtype="category"),
         pd.Series(["b", "_a", pd.NA, "b"], dtype="string"),
         pd.DataFrame({"kind": ["b", "_a", None, "b"]}),
-        pl.Series(["b", "_a", None, "b"]),
+        "polars",
     ],
 )
 def test_each_point_has_the_colour_that_the_legend_gives_its_class(classes):
+    if isinstance(classes, str):
+        classes = polars_series(["b", "_a", None, "b"])
     display = EmbeddingDisplay(SQUARE, classes=classes).plot()
     legend = legend_of(display)
     assert list(legend) == ["_a", "b", "(missing)"]

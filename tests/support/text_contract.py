@@ -12,9 +12,9 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
+from polars_inputs import polars_series
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -252,7 +252,8 @@ def set_output_gives_frames(estimator):
     pd.testing.assert_frame_equal(estimator.fit_transform(X), expected)
     pd.testing.assert_frame_equal(estimator.transform(X.to_frame("text")), expected)
     assert_array_equal(estimator.transform(iter(TEXTS)), rows)
-    frame = estimator.set_output(transform="polars").transform(pl.Series(TEXTS))
+    series = polars_series(TEXTS)
+    frame = estimator.set_output(transform="polars").transform(series)
     assert frame.columns == names.tolist()
     assert_array_equal(frame.to_numpy(), rows)
 

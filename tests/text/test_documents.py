@@ -3,9 +3,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from plain_text import tokens_read
+from polars_inputs import polars, polars_frame, polars_series
 from scipy import sparse
 
 from skw2v import Word2VecTransformer
@@ -26,8 +26,8 @@ COLLECTIONS = {
     "pandas": lambda X: pd.Series(X, ODD_INDEX),
     "pandas, reversed index": lambda X: pd.Series(X, range(len(X))[::-1]),
     "pandas frame": lambda X: pd.DataFrame({"text": X}, ODD_INDEX),
-    "polars": pl.Series,
-    "polars frame": lambda X: pl.DataFrame({"text": X}),
+    "polars": polars_series,
+    "polars frame": polars_frame,
 }
 STRING_COLLECTIONS = {
     "string array": np.array,
@@ -111,12 +111,14 @@ def test_what_has_no_ordered_documents_is_refused(X):
     "X",
     [
         pd.DataFrame({"title": TEXTS, "body": TEXTS}),
-        pl.DataFrame({"title": TEXTS, "label": range(len(TEXTS))}),
+        "polars",
         np.ones((4, 3)),
         np.ones((4, 3, 2), int),
     ],
 )
 def test_other_tables_are_refused(X):
+    if isinstance(X, str):
+        X = polars().DataFrame({"title": TEXTS, "label": range(len(TEXTS))})
     with pytest.raises(ValueError, match=r"table of shape.*one column"):
         model().fit(X)
 
@@ -137,7 +139,7 @@ def test_a_bad_document_is_refused_with_its_position(document, advice, form):
         model().fit(form(["a b", ["c", "d"], document, "e f"]))
 
 
-@pytest.mark.parametrize("form", [pd.Series, pl.Series, lambda X: pl.DataFrame({"text": X})])
+@pytest.mark.parametrize("form", [pd.Series, polars_series, polars_frame])
 def test_a_missing_cell_is_refused_with_its_position(form):
     with pytest.raises(TypeError, match="Document 1 is"):
         model().fit(form(["a b", None]))

@@ -6,9 +6,9 @@ import warnings
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
+from polars_inputs import polars_series
 from sklearn.metrics.pairwise import cosine_similarity
 from text_cases import (
     WORD2VEC,
@@ -62,10 +62,11 @@ def test_what_is_not_documents_is_refused(case, tmp_path):
 def test_any_container_gives_the_same_fit_as_a_list(case):
     texts = case.texts
     expected, index = state(case.make().fit(texts)), np.arange(len(texts))[::-1] * 2
-    forms = [iter, tuple, np.array, pl.Series, lambda X: pd.Series(X, index), pd.DataFrame]
+    forms = [iter, tuple, np.array, lambda X: pd.Series(X, index), pd.DataFrame]
     for form in forms:
         assert state(case.make().fit(form(texts))) == expected
     assert state(case.make().fit(case.lists)) == expected
+    assert state(case.make().fit(polars_series(texts))) == expected
 
 
 @each_estimator
