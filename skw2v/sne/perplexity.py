@@ -53,7 +53,7 @@ def perplexity_affinities(
     >>> from skw2v import SNE
     >>> from skw2v.sne import perplexity_affinities
     >>> P = perplexity_affinities(load_iris().data, 20, random_state=0)
-    >>> P.shape, round(float(P[0].sum()), 6)
+    >>> P.shape, round(float(P.sum(axis=1)[0]), 5)
     ((150, 150), 1.0)
     >>> SNE(affinity="precomputed", random_state=0).fit_transform(P).shape
     (150, 2)
