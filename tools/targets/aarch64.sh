@@ -14,7 +14,7 @@ tests=(
   tests/neighbors/test_quantized_scan.py::test_no_neighbor_is_lost
   tests/neighbors/test_exact.py::test_the_dense_search_matches_its_twin
   tests/sne/test_{affinities,fft_convolution}.py
-  tests/sne/test_solver.py::test_{exact_forces_match_their_twin,forces_match_their_twin_for_any_number_of_points}
+  tests/sne/test_solver.py::test_{exact_forces_match_their_twin,a_point_at_the_origin_feels_no_empty_cell}
   tests/sne/test_solver.py::test_interpolation_gives_gaussian_forces
   tests/sne/test_sampled_forces.py::test_with_every_point_a_source_the_forces_match_their_twin
 )
