@@ -28,10 +28,11 @@ class Pace(NamedTuple):
     decay_share: Fraction = Fraction(1, 3)  # of the late iterations
 
 
-#: With a floor under the gains, a map grows as far in fewer iterations.
-FLOORED = Pace(100, 300, min_gain=1.5, layout_pulls=(0.04, 0.04, 0.04))
+#: With a floor under the gains, a map grows as far in fewer iterations. A higher one shakes a map
+#: that has no clear clusters, such as one of words, and costs it neighbours.
+FLOORED = Pace(100, 300, min_gain=1.1, layout_pulls=(0.04, 0.04, 0.04))
 #: A large map has further to grow. A small one that grew as fast would split into clumps.
-FLOORED_LARGE, LARGE_ROWS = FLOORED._replace(momenta=(0.8, 0.92)), 30_000
+FLOORED_LARGE, LARGE_ROWS = FLOORED._replace(momenta=(0.8, 0.92), min_gain=1.5), 30_000
 #: Above three dimensions a t-SNE map never stops growing, and soon keeps fewer neighbours for it.
 #: Long steps and a high momentum amplify the noise of sampling, most of all under a Gaussian.
 SAMPLED = Pace(25, 75, (0.8, 0.8), min_gain=1.5, decay_share=Fraction(2, 3))

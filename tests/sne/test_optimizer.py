@@ -77,3 +77,10 @@ def test_late_exaggeration_tightens_clusters():
 def test_the_gaussian_methods_ignore_dof():
     first, second = (SNE(method="ssne", dof=dof, random_state=0).fit(X) for dof in (1, 0.3))
     assert np.array_equal(first.embedding_, second.embedding_)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_floor_under_the_gains_does_not_shake_a_map_without_clusters(seed):
+    rows = np.random.default_rng(seed).normal(size=(5000, 12))
+    floored, plain = (SNE(learning_rate=r, random_state=seed).fit(rows) for r in ("auto", 500))
+    assert floored.kl_divergence_ < plain.kl_divergence_ + 0.03
