@@ -30,7 +30,7 @@ class Pace(NamedTuple):
 
 #: With a floor under the gains, a map grows as far in fewer iterations. A higher one shakes a map
 #: that has no clear clusters, such as one of words, and costs it neighbours.
-FLOORED = Pace(100, 300, min_gain=1.1, layout_pulls=(0.04, 0.04, 0.04))
+FLOORED = Pace(100, 300, min_gain=0.8, layout_pulls=(0.04, 0.04, 0.04))
 #: A large map has further to grow. A small one that grew as fast would split into clumps.
 FLOORED_LARGE, LARGE_ROWS = FLOORED._replace(momenta=(0.8, 0.92), min_gain=1.5), 30_000
 #: Above three dimensions a t-SNE map never stops growing, and soon keeps fewer neighbours for it.
