@@ -325,6 +325,7 @@ def test_on_a_phone_the_map_fills_the_window_and_a_pinch_zooms(show, tab):
     assert tab.js("document.documentElement.scrollWidth") == 390
     assert tab.each("output", "it.scrollWidth <= it.clientWidth && it.clientWidth > 200") == [True]
 
+    tab.settle()  # The map follows its box a frame late.
     width, start = span(tab), np.array(corners(tab))
     tab.touch([(95, 400), (120, 400), (145, 400)], [(295, 400), (270, 400), (245, 400)])
     tab.until(lambda: abs(span(tab) - width / 2) < 2)
