@@ -34,11 +34,14 @@ def usage():
 def check_steady(step):
     for _ in range(20):  # Caches fill.
         step()
-    before = usage()
-    for _ in range(N_FITS):
-        step()
-    n_bytes, n_blocks, n_handles = usage() - before
-    assert n_bytes < 4 << 20
+    usages = [usage()]
+    for _ in range(2):
+        for _ in range(N_FITS // 2):
+            step()
+        usages.append(usage())
+    _, n_blocks, n_handles = usages[-1] - usages[0]
+    # A leak grows in both halves. The allocator may take a few megabytes once.
+    assert np.diff(usages, axis=0)[:, 0].min() < 2 << 20
     assert n_blocks < N_FITS / 2
     assert n_handles <= 0
 
