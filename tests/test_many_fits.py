@@ -1,5 +1,6 @@
 """Two hundred fits in one process leave its memory, threads and open files as they were."""
 
+import ctypes
 import gc
 import os
 import sys
@@ -25,6 +26,8 @@ def usage():
     gc.collect()
     # The interpreter's cache of attribute look-ups keeps up to a few thousand names alive.
     (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
+    # glibc keeps freed pages, by an amount that varies from run to run.
+    getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
     pages = int(Path("/proc/self/statm").read_text().split()[1])
     handles = len(os.listdir("/proc/self/fd")) + threading.active_count()
     # Kernels allocate through Python or NumPy, so whatever they leak holds a block.
@@ -34,14 +37,11 @@ def usage():
 def check_steady(step):
     for _ in range(20):  # Caches fill.
         step()
-    usages = [usage()]
-    for _ in range(2):
-        for _ in range(N_FITS // 2):
-            step()
-        usages.append(usage())
-    _, n_blocks, n_handles = usages[-1] - usages[0]
-    # A leak grows in both halves. The allocator may take a few megabytes once.
-    assert np.diff(usages, axis=0)[:, 0].min() < 2 << 20
+    before = usage()
+    for _ in range(N_FITS):
+        step()
+    n_bytes, n_blocks, n_handles = usage() - before
+    assert n_bytes < 4 << 20
     assert n_blocks < N_FITS / 2
     assert n_handles <= 0
 
