@@ -23,9 +23,11 @@ N_FITS = 200
 
 
 def usage():
-    gc.collect()
     # The interpreter's cache of attribute look-ups keeps up to a few thousand names alive.
-    (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
+    # Without the GIL, what it lets go is freed only by the next collection.
+    for _ in range(2):
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
+        gc.collect()
     # glibc keeps freed pages, by an amount that varies from run to run.
     getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
     pages = int(Path("/proc/self/statm").read_text().split()[1])
