@@ -15,7 +15,8 @@ need_debian() {
     dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q ' installed' || missing+=("$package")
   done
   [ ${#missing[@]} -gt 0 ] || return 0
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  # Another target may be installing too.
+  local apt=(flock "$folder/.." env DEBIAN_FRONTEND=noninteractive apt-get -qq)
   [ "$(id -u)" = 0 ] || apt=(sudo "${apt[@]}")
   "${apt[@]}" update
   "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >/dev/null
