@@ -13,9 +13,28 @@ from typing import IO
 from skw2v._utils.compression import OPENERS, FilePath, open_file
 
 if sys.platform == "win32":
-    from skw2v._utils.windows_files import replace
+    from skw2v._utils.windows_files import check_renamable, replace
 else:
     from os import replace
+
+
+def check_folder(folder: Path) -> None:
+    """Raise an OSError if no file can be made in `folder`."""
+    # On Windows, `tempfile` takes a refusal for a clash of names, and tries again for hours.
+    draft = _draft_in(folder)
+    draft.touch(exist_ok=False)
+    draft.unlink()
+
+
+def check_replaceable(path: Path) -> None:
+    """Raise an OSError if `atomic_write` could make no file beside `path`, or not rename it."""
+    check_folder(path.resolve().parent)
+    if sys.platform == "win32":
+        check_renamable(path)
+
+
+def _draft_in(folder: Path) -> Path:
+    return folder / f".skw2v-{secrets.token_hex(8)}.tmp"
 
 
 @contextmanager
@@ -27,7 +46,7 @@ def atomic_write(path: FilePath) -> Iterator[IO[bytes]]:
         return
 
     target = Path(os.path.realpath(path))  # A link should go on pointing at the file.
-    draft = target.with_name(f".skw2v-{secrets.token_hex(8)}.tmp")
+    draft = _draft_in(target.parent)
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(path))
     try:

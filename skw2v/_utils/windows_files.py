@@ -12,7 +12,9 @@ assert sys.platform == "win32"
 import msvcrt  # noqa: E402
 from ctypes.wintypes import DWORD, HANDLE, LPCWSTR, LPVOID  # noqa: E402
 
-_GENERIC_READ, _SHARE_READ_WRITE_DELETE, _OPEN_EXISTING = 0x80000000, 7, 3
+_GENERIC_READ, _DELETE, _SHARE_READ_WRITE_DELETE, _OPEN_EXISTING = 0x80000000, 0x10000, 7, 3
+_SHARING_VIOLATION = 32
+_IN_USE = "Another program has this file open. Close it there, or save under another name"
 _create_file = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
 _create_file.argtypes = LPCWSTR, DWORD, DWORD, LPVOID, DWORD, DWORD, HANDLE
 _create_file.restype = HANDLE
@@ -30,6 +32,17 @@ def open_renamable(path: str, flags: int) -> int:
     return msvcrt.open_osfhandle(handle, flags)
 
 
+def check_renamable(path: Path) -> None:
+    """Raise the error that `replace` would, if another program holds the file."""
+    handle = _create_file(
+        os.fspath(path), _DELETE, _SHARE_READ_WRITE_DELETE, None, _OPEN_EXISTING, 0, None
+    )
+    if handle != HANDLE(-1).value:
+        os.close(msvcrt.open_osfhandle(handle, os.O_RDONLY))
+    elif ctypes.get_last_error() == _SHARING_VIOLATION:
+        raise PermissionError(errno.EACCES, _IN_USE)
+
+
 def replace(draft: Path, target: Path) -> None:
     """Do as `os.replace`. A target that is in use is moved aside, and goes with its last reader."""
     with suppress(PermissionError):
@@ -40,8 +53,7 @@ def replace(draft: Path, target: Path) -> None:
         os.rename(target, aside)
         os.rename(draft, target)
     except PermissionError:
-        reason = "Another program has this file open. Close it there, or save under another name"
-        raise PermissionError(errno.EACCES, reason) from None
+        raise PermissionError(errno.EACCES, _IN_USE) from None
     finally:
         if aside.exists():
             if target.exists():

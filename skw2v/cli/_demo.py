@@ -3,7 +3,6 @@
 import argparse
 import io
 import itertools
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.preprocessing import normalize
 
 from skw2v import SNE, Word2VecTransformer, WordVectors
+from skw2v._utils.atomic_write import check_folder
 from skw2v._utils.optional import import_optional
 from skw2v.cli import _demo_searches, _files, _options
 from skw2v.cli._demo_corpus import installed_paragraphs
@@ -132,7 +132,7 @@ def _learn(documents: list[str], settings: dict) -> WordVectors:
 
 def _check_folder() -> None:
     try:
-        tempfile.TemporaryFile(dir=".").close()
+        check_folder(Path())
     except OSError as error:
         raise ValueError(
             f"The demo cannot write its map to the current folder ({error.strerror}). "

@@ -2,13 +2,13 @@
 
 import argparse
 import os
-import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from skw2v import LineCorpus, WordVectors
+from skw2v._utils.atomic_write import check_replaceable
 from skw2v._utils.compression import OPENERS, is_compressed, open_file
 
 VECTOR_FORMATS = ("word2vec", "word2vec-binary", "glove", "fasttext", "skw2v")
@@ -36,7 +36,7 @@ def check_output(path: Path, suffixes: Collection[str], source: Path) -> None:
     if path.is_dir() or (path.exists() and not os.access(path, os.W_OK)):
         raise ValueError(f"{path} is a folder or is read-only. Choose another --output.")
     try:
-        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+        check_replaceable(path)
     except OSError as error:
         raise ValueError(f"{path} cannot be written: {error.strerror}.") from None
 

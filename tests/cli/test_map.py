@@ -1,6 +1,8 @@
 import csv
+import errno
 import gzip
 import json
+import os
 import re
 import sys
 from functools import partial
@@ -171,6 +173,30 @@ def test_bad_arguments_are_refused(refusal, arguments, message):
     write_table(range(100))
     Path("book.xlsx").touch()
     assert message in refusal("map", *arguments.split())
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="Only Windows locks open files.")
+def test_an_output_that_another_program_has_open_is_refused_before_the_input_is_read(refusal):
+    Path("rows.npy").write_text("not an array")
+    Path("map.csv").write_text("old")
+    with open("map.csv"):
+        assert "Close it there" in refusal("map", "rows.npy", "-o", "map.csv")
+    assert Path("map.csv").read_text() == "old"
+
+
+@pytest.mark.parametrize("arguments", ["map rows.npy -o map.csv", "demo"])
+def test_a_folder_that_refuses_files_is_asked_only_once(refusal, monkeypatch, arguments):
+    """Windows's `tempfile` would ask two billion times."""
+    asked = []
+
+    def refuse(path, *_):
+        assert not asked
+        asked.append(path)
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    np.save("rows.npy", ROWS)
+    monkeypatch.setattr(os, "open", refuse)
+    assert "Permission denied" in refusal(*arguments.split())
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from skw2v import WordVectors
+from skw2v._utils.atomic_write import check_replaceable
 
 OLD, NEW = (WordVectors(["a", "b"], scale * np.eye(2)) for scale in (1, 2))
 on_windows = pytest.mark.skipif(sys.platform != "win32", reason="Only Windows locks open files.")
@@ -20,6 +21,7 @@ def test_a_mapped_file_is_replaced_and_its_readers_keep_the_old_one(tmp_path, na
     first = WordVectors.load(path, mmap=True)
     first.save(path)
     second = WordVectors.load(path, mmap=True)
+    check_replaceable(path)
     NEW.save(path)
     assert_array_equal(WordVectors.load(path).vectors, NEW.vectors)
     assert_array_equal([first.vectors, second.vectors], [OLD.vectors] * 2)
