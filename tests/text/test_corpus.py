@@ -1,6 +1,8 @@
+import ctypes
 import errno
 import pickle
 import signal
+import sys
 import tempfile
 import threading
 import time
@@ -98,11 +100,23 @@ def test_a_spilled_corpus_gives_a_bit_identical_fit(spilled, monkeypatch, make_m
     assert len(spilled) == 1
 
 
+def make_sparse(file):
+    """NTFS would write 8 GB of zeros. Other file systems leave a hole unasked."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        handle, set_sparse = ctypes.c_void_p(msvcrt.get_osfhandle(file.fileno())), 0x900C4
+        n_returned = ctypes.byref(ctypes.c_ulong())
+        control = ctypes.windll.kernel32.DeviceIoControl
+        assert control(handle, set_sparse, None, 0, None, 0, n_returned, None)
+
+
 def test_offsets_go_past_32_bits(spilled):
     store = id_store.IdStore()
     store.append(np.zeros(101, np.int32))
     store.size = 2**31 + 5
-    spilled[0].seek(4 * store.size)  # The file is sparse.
+    make_sparse(spilled[0])
+    spilled[0].seek(4 * store.size)
     store.append(np.array([7, 8], np.int32))
     assert store.read(2**31 + 5, store.size).tolist() == [7, 8]
     store.close()
