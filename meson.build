@@ -8,7 +8,10 @@ py = import('python').find_installation(pure: false)
 cython = find_program('cython')
 cc = meson.get_compiler('c')
 if cc.get_id() not in ['gcc', 'clang', 'clang-cl']
-  error('skw2v needs GCC or Clang: its kernels use their vector extensions.')
+  error(
+    'skw2v needs GCC or Clang: its kernels use their vector extensions.',
+    'On Windows, put the gcc of MinGW-w64 on the PATH, and set CC=gcc.',
+  )
 endif
 
 # Fused multiply-adds are written out in simd.h, so the compiler must add none of its own:
@@ -86,7 +89,7 @@ py.extension_module(
 
 foreach module : modules
   source = 'skw2v' / module[0]
-  folder = fs.parent(source)
+  folder = fs.as_posix(fs.parent(source))
   name = fs.stem(source) + module[1]
   generated = custom_target(
     input: source,

@@ -57,6 +57,6 @@ def gensim():
 @pytest.fixture(scope="session")
 def fasttext():
     """fastText itself. Where the dev group installs it, its absence is an error."""
-    if sys.version_info >= (3, 13):
+    if sys.version_info >= ((3, 12) if sys.platform == "darwin" else (3, 13)):
         return pytest.importorskip("fasttext", reason="fastText has no wheel for this Python")
     return import_module("fasttext")
