@@ -1,4 +1,4 @@
-# The newest Python that wheels are built for, and the newest version of each dependency.
+# The newest version of each dependency, on Python 3.14. .ci/run has them on 3.15.
 
 build() {
   make_venv 3.14
