@@ -50,8 +50,6 @@ jobs:
     env:
       CC: ${{ matrix.compiler }}
     steps:
-      # The stored vectors and pickles must arrive byte for byte.
-      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v7
       - uses: astral-sh/setup-uv@v9.0.0
         with:
