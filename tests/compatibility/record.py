@@ -32,6 +32,8 @@ def store_objects(folder):
     objects["vectors"].save(folder / "vectors.skw2v")
     for name, options in stored_objects.WORD2VEC_FILES.items():
         objects["vectors"].save_word2vec_format(folder / name, **options)
+    objects["subword-vectors"].save(folder / "subwords.skw2v")
+    objects["subword-vectors"].save_fasttext_format(folder / "subwords.bin")
     for name, value in objects.items():
         (folder / f"{name}.pickle").write_bytes(pickle.dumps(value, protocol=4))
     results = {name: stored_objects.results(name, objects, inputs) for name in objects}

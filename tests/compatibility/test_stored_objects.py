@@ -19,6 +19,7 @@ from skw2v import LineCorpus, WordVectors
 #: tools/platforms names a folder that holds what each platform stored.
 PICKLES = sorted(Path(os.environ.get("SKW2V_STORED") or Path(__file__).parent).glob("*/*.pickle"))
 RELEASES = sorted({path.parent for path in PICKLES})
+WITH_SUBWORDS = [folder for folder in RELEASES if folder.name != "0.1.0"]
 #: A new row's position ends a descent, which magnifies the instruction sets' rounding.
 PLACING_TOLERANCE = 0.02
 
@@ -40,8 +41,8 @@ def assert_agrees(found, expected, path=""):
         assert found == expected, path
 
 
-def test_the_first_release_is_there():
-    assert "0.1.0" in [folder.name for folder in RELEASES]
+def test_every_release_is_there():
+    assert {"0.1.0", "0.2.0"} <= {folder.name for folder in RELEASES}
 
 
 @pytest.mark.usefixtures("instruction_set")
@@ -66,6 +67,17 @@ def test_vector_files_give_their_recorded_results(folder):
     for name, options in stored_objects.WORD2VEC_FILES.items():
         loaded = WordVectors.load_word2vec_format(folder / name, **options)
         assert_agrees(stored_objects.describe_vectors(loaded), expected | {"counts": None})
+
+
+@pytest.mark.parametrize("mmap", [False, True])
+@pytest.mark.parametrize("folder", WITH_SUBWORDS, ids=lambda folder: folder.name)
+def test_subword_files_give_their_recorded_results(folder, mmap):
+    expected = recorded(folder)["results"]["subword-vectors"]
+    for loaded in (
+        WordVectors.load(folder / "subwords.skw2v", mmap=mmap),
+        WordVectors.load_fasttext_format(folder / "subwords.bin", mmap=mmap),
+    ):
+        assert_agrees(stored_objects.describe_vectors(loaded), expected)
 
 
 class PublicUnpickler(pickle.Unpickler):

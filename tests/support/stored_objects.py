@@ -4,12 +4,31 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
-from skw2v import SNE, CooccurrenceTransformer, DocumentPooler, Word2VecTransformer, WordVectors
-from skw2v.metrics import make_mnp_scorer, make_separation_scorer
+from skw2v import (
+    SNE,
+    CooccurrenceTransformer,
+    DocumentPooler,
+    PhraseTransformer,
+    Word2VecTransformer,
+    WordVectors,
+)
+from skw2v.metrics import (
+    make_hit_rate_scorer,
+    make_mnp_scorer,
+    make_separation_scorer,
+    make_triplet_scorer,
+)
 from skw2v.model_selection import NoSplit
 
 #: The file's name, and the options of `load_word2vec_format`.
 WORD2VEC_FILES = {"vectors.bin": {"binary": True}, "vectors.txt": {}}
+#: Each scorer's estimator, and its input.
+SCORED = {
+    "mnp-scorer": ("tsne", "points"),
+    "triplet-scorer": ("tsne", "points"),
+    "separation-scorer": ("pooler", "points"),
+    "hit-rate-scorer": ("baskets", "texts"),
+}
 
 
 def make_inputs():
@@ -37,10 +56,18 @@ def make_objects(inputs):
         return clone(model).set_params(**settings).fit(X)
 
     vectors = fit(word2vec, texts).word_vectors_
+    subwords = fit(word2vec, texts, subwords=(2, 4), n_buckets=200)
     return {
         "vectors": vectors,
         "mixed-tokens": WordVectors(["new york", 7, 2**70, ""], np.eye(4)),
+        "subword-vectors": subwords.word_vectors_,
         "skipgram": fit(word2vec, texts),
+        "subwords": subwords,
+        "fine-tuned": fit(word2vec, texts[::2], initial_vectors=vectors),
+        "baskets": fit(word2vec, texts, window=None),
+        "phrases": fit(
+            PhraseTransformer(scoring="npmi", threshold=0.2), texts, connector_words=["fox"]
+        ),
         "cbow-tree": fit(
             word2vec, texts, architecture="cbow", objective="hierarchical", pooling="idf"
         ),
@@ -48,11 +75,19 @@ def make_objects(inputs):
         "counts": CooccurrenceTransformer().fit(texts),
         "counts-svd": CooccurrenceTransformer(3, ppmi=True, pooling="idf").fit(texts),
         "pooler": DocumentPooler(vectors, pooling="sif").fit(texts),
+        "subword-pooler": DocumentPooler(subwords.word_vectors_).fit(texts),
         "tsne": fit(sne, points),
         "wtsne": fit(sne, points, method="wtsne", solver="fast", neighbors="approximate"),
         "asne-sparse": fit(sne, sparse.csr_array(points), method="asne", metric="cosine"),
         "ssne-manhattan": fit(sne, points, method="ssne", metric="manhattan", n_components=3),
         "precomputed": fit(sne, _distances(points, points), metric="precomputed"),
+        "graph": fit(sne, _similarities(points, points), affinity="precomputed"),
+        "perplexities": fit(sne, points, perplexity=[4, 12], solver="fast"),
+        "five-dimensions": fit(sne, points, n_components=5, solver="fast", init="random"),
+        "jaccard": fit(sne, _baskets(points), metric="jaccard", neighbors="approximate"),
+        "grown": fit(sne, points[:90]).partial_fit(points[90:]),
+        "triplet-scorer": make_triplet_scorer(n_triplets=200),
+        "hit-rate-scorer": make_hit_rate_scorer(2, exclude_seen=False),
         "mnp-scorer": make_mnp_scorer(5, sample_size=50),
         "separation-scorer": make_separation_scorer(dict(enumerate(inputs["topics"]))),
         "no-split": NoSplit(),
@@ -63,6 +98,16 @@ def _distances(first, second):
     return np.linalg.norm(first[:, None] - second, axis=2)
 
 
+def _similarities(first, second):
+    return sparse.csr_array(np.maximum(0, 4 - _distances(first, second)))
+
+
+def _baskets(points):
+    """Give each row the items whose values lie near its features."""
+    edges = np.arange(-2, 9, 0.5)
+    return sparse.csr_array((np.abs(points[:, :, None] - edges) < 1).reshape(len(points), -1))
+
+
 def results(name, objects, inputs):
     """Use one of the objects, and give what it says as JSON's types. It may be changed."""
     stored, points = objects[name], np.array(inputs["points"])
@@ -70,19 +115,28 @@ def results(name, objects, inputs):
         return describe_vectors(stored)
     if isinstance(stored, NoSplit):
         return {"folds": np.array(list(stored.split(["a", "b", "c"]))).tolist()}
-    if name.endswith("scorer"):
-        scored = objects["tsne" if name == "mnp-scorer" else "pooler"]
-        return {"score": stored(scored, points)}
+    if name in SCORED:
+        estimator, X = SCORED[name]
+        return {"score": stored(objects[estimator], points if X == "points" else inputs[X])}
+    if isinstance(stored, PhraseTransformer):
+        rows = stored.transform(inputs["new_texts"])
+        return {"phrases": stored.phrases_, "rows": [repr(row) for row in rows]}
     found = {key: _plain(value) for key, value in vars(stored).items() if key.endswith("_")}
     found["names"] = stored.get_feature_names_out().tolist()
     if isinstance(stored, SNE):
         new = np.array(inputs["new_points"])
-        new = _distances(new, points) if name == "precomputed" else new
-        found["placed"] = stored.transform(new).tolist()
+        given = {
+            "precomputed": _distances(new, points),
+            "graph": _similarities(new, points),
+            "jaccard": _baskets(new),
+        }
+        found["placed"] = stored.transform(given.get(name, new)).tolist()
+        found["kl_divergence_"] = stored.kl_divergence_  # A grown map computes it when asked.
     else:
         found["rows"] = stored.transform(inputs["new_texts"]).tolist()
     if isinstance(stored, Word2VecTransformer):
         found["context"] = dict(stored.predict_context("cat", topn=None))
+        found["recommended"] = dict(stored.recommend(["cat", "dog"]))
         # A later version may train differently, so the learning rate is too low to show.
         stored.set_params(learning_rate=1e-9).partial_fit(inputs["texts"])
         found["resumed"] = describe_vectors(stored.word_vectors_)
@@ -92,7 +146,8 @@ def results(name, objects, inputs):
 
 def describe_vectors(vectors):
     nearest = vectors.most_similar(vectors.words[0], topn=len(vectors))
-    return {
+    unknown = {"unknown": vectors["cats"].tolist()} if vectors.subwords else {}
+    return unknown | {
         "words": [repr(word) for word in vectors.words],
         "vectors": vectors.vectors.tolist(),
         "counts": _plain(vectors.counts),
