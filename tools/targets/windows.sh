@@ -6,20 +6,21 @@ export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml='
 
 build() {
   need_debian wine wine64 gcc-mingw-w64-x86-64-win32
-  need_conda "$folder/host" --platform win-64 python=3.12
+  # Before Python 3.13, Dask waits for ever for Windows's coarse clock, which Wine lacks.
+  need_conda "$folder/host" --platform win-64 python=3.13
   rm -f "$folder/host/DLLs/_wmi.pyd" # It hangs under Wine, and `platform` does without it.
   [ -d "$WINEPREFIX" ] || wine winecfg -v win10
   # polars, which some tests use, takes random bytes from a DLL that Wine 8 lacks.
   printf 'EXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$folder/random.def"
   x86_64-w64-mingw32-gcc -shared "$folder/random.def" -o "$folder/host/bcryptprimitives.dll"
-  make_venv 3.12
+  make_venv 3.13
   cross_file windows x86_64 x86_64-w64-mingw32
-  cross_build_wheel 3.12 win-amd64 .cp312-win_amd64.pyd include python312.dll
+  cross_build_wheel 3.13 win-amd64 .cp313-win_amd64.pyd include python313.dll
   install_wheel --python-platform windows --target "$folder/host/Lib/site-packages"
 
   local needed
   needed=$(x86_64-w64-mingw32-objdump -p "$folder"/meson/*.pyd | awk '/DLL Name/ { print $3 }')
-  if grep -viE '^(kernel32|msvcrt|python312)\.dll$' <<<"$needed"; then
+  if grep -viE '^(kernel32|msvcrt|python313)\.dll$' <<<"$needed"; then
     echo "The wheel needs these DLLs, which Windows does not have." >&2
     return 1
   fi
