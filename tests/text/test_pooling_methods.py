@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.pipeline import make_pipeline
 
@@ -105,7 +105,8 @@ def test_a_search_copies_no_vectors():
         WordVectors(words, RANDOM.random((len(words), d), np.float32)) for d in (800, 801)
     ]
     search = GridSearchCV(
-        make_pipeline(DocumentPooler(candidates[0]), LogisticRegression()),
+        # With SciPy 1.16, each LogisticRegression would itself leave a megabyte to be collected.
+        make_pipeline(DocumentPooler(candidates[0]), RidgeClassifier()),
         {"documentpooler__word_vectors": candidates, "documentpooler__pooling": ["idf", "sif"]},
         cv=2,
         error_score="raise",
