@@ -22,12 +22,18 @@ pytestmark = [
 N_FITS = 200
 
 
-def usage():
-    # The interpreter's cache of attribute look-ups keeps up to a few thousand names alive.
-    # Without the GIL, what it lets go is freed only by the next collection.
-    for _ in range(2):
+def collect_all():
+    """Without the GIL, earlier tests' garbage can take several collections to go."""
+    n_blocks = sys.maxsize
+    while sys.getallocatedblocks() < n_blocks:
+        n_blocks = sys.getallocatedblocks()
+        # The interpreter's cache of attribute look-ups keeps up to a few thousand names alive.
         (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         gc.collect()
+
+
+def usage():
+    collect_all()
     # glibc keeps freed pages, by an amount that varies from run to run.
     getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
     pages = int(Path("/proc/self/statm").read_text().split()[1])

@@ -115,9 +115,9 @@ def test_a_compressed_file_loads_but_cannot_be_mapped(tmp_path, suffix):
 
 
 def test_queries_do_not_copy_mapped_vectors(tmp_path):
-    wv = WordVectors(range(2000), np.random.default_rng(0).random((2000, 1000), np.float32))
+    # Without the GIL, starting a thread takes a megabyte or more, so the matrix must be large.
+    wv = WordVectors(range(2000), np.random.default_rng(0).random((2000, 4000), np.float32))
     wv.save(tmp_path / "vectors")
-    wv.most_similar_batch([1, 2])  # A process's first one lists the libraries that are loaded.
     tracemalloc.start()
     try:
         mapped = WordVectors.load(tmp_path / "vectors", mmap=True)
