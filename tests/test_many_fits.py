@@ -17,19 +17,19 @@ from skw2v.text import _id_store as id_store
 pytestmark = [
     may_collapse,
     pytest.mark.unsanitized,
-    pytest.mark.skipif(not Path("/proc/self/statm").exists(), reason="needs /proc"),
+    pytest.mark.skipif(sys.platform != "linux", reason="needs /proc"),
 ]
 N_FITS = 200
 
 
 def collect_all():
     """Without the GIL, earlier tests' garbage can take several collections to go."""
-    n_blocks = sys.maxsize
-    while sys.getallocatedblocks() < n_blocks:
-        n_blocks = sys.getallocatedblocks()
+    before, after = sys.maxsize, sys.getallocatedblocks()
+    while after < before:
         # The interpreter's cache of attribute look-ups keeps up to a few thousand names alive.
         (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         gc.collect()
+        before, after = after, sys.getallocatedblocks()
 
 
 def usage():
