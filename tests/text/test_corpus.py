@@ -1,7 +1,6 @@
 import ctypes
 import errno
 import pickle
-import signal
 import sys
 import tempfile
 import threading
@@ -10,6 +9,7 @@ import tracemalloc
 from contextlib import contextmanager
 from itertools import cycle, repeat
 
+import interrupts
 import numpy as np
 import pytest
 from hypothesis import given
@@ -67,17 +67,9 @@ def disk_full_after(n_bytes):
 @contextmanager
 def ctrl_c_after(seconds):
     """Expect the block to answer an interrupt within a second of processor time."""
-    if not hasattr(signal, "setitimer"):
-        pytest.skip("no interval timers here")
-    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     start = time.thread_time()
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
+    with pytest.raises(KeyboardInterrupt), interrupts.ctrl_c_after(seconds):
+        yield
     assert time.thread_time() - start < seconds + 1
 
 
@@ -195,6 +187,7 @@ def test_a_full_disk_stops_a_shuffled_view_likewise(spilled, tmp_path):
         list(LineCorpus(tmp_path / "corpus.txt")[::-1])
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Only a timer can interrupt with the GIL held.")
 @pytest.mark.parametrize("document", [["a", "b"], [], "a b"], ids=["lists", "empty", "strings"])
 def test_ctrl_c_stops_an_endless_reading(spilled, monkeypatch, document):
     monkeypatch.setattr(corpus, "BATCH_IDS", 2**40)  # Python code between batches would notice.
