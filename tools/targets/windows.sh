@@ -3,6 +3,8 @@
 export WINEPREFIX=$folder/wine WINEDEBUG=-all
 # Wine's own C library lacks functions that NumPy needs. Its .NET and browser are not wanted.
 export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml='
+# Temporary folders are on C:, where a path with no drive would be looked for.
+[ -z "${SKW2V_DATA:-}" ] || SKW2V_DATA=Z:$(realpath "$SKW2V_DATA")
 
 build() {
   need_debian wine wine64 gcc-mingw-w64-x86-64-win32
