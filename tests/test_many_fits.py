@@ -20,6 +20,19 @@ pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="needs /proc"),
 ]
 N_FITS = 200
+PR_SET_THP_DISABLE = 41
+
+
+@pytest.fixture(autouse=True)
+def _no_huge_pages():
+    """Linux fills the holes in earlier tests' memory, 2 MB at a time, whenever it likes."""
+
+    def disable(flag):
+        ctypes.CDLL(None).prctl(PR_SET_THP_DISABLE, *map(ctypes.c_ulong, (flag, 0, 0, 0)))
+
+    disable(1)
+    yield
+    disable(0)
 
 
 def collect_all():
