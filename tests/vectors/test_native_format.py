@@ -1,6 +1,7 @@
 import gzip
 import pickle
 import struct
+import sysconfig
 import tracemalloc
 import zlib
 from pathlib import Path
@@ -116,7 +117,8 @@ def test_a_compressed_file_loads_but_cannot_be_mapped(tmp_path, suffix):
 
 def test_queries_do_not_copy_mapped_vectors(tmp_path):
     # Without the GIL, starting a thread takes a megabyte or more, so the matrix must be large.
-    wv = WordVectors(range(2000), np.random.default_rng(0).random((2000, 4000), np.float32))
+    size = 4000 if sysconfig.get_config_var("Py_GIL_DISABLED") else 1000
+    wv = WordVectors(range(2000), np.random.default_rng(0).random((2000, size), np.float32))
     wv.save(tmp_path / "vectors")
     tracemalloc.start()
     try:
