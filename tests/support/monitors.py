@@ -14,6 +14,15 @@ else:
     FitCallback = object
 
 
+class Callback(FitCallback):
+    """Does nothing, so that a test writes only the hooks that it needs."""
+
+    def setup(self, estimator, context):
+        pass
+
+    teardown = on_fit_task_begin = on_fit_task_end = setup
+
+
 def make_monitor(**scorers):
     return ScoringMonitor(scoring=scorers) if IS_OLD else ScoringMonitor(scoring_train=scorers)
 

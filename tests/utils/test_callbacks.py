@@ -1,6 +1,6 @@
 import pytest
 import sklearn
-from monitors import HAS_CALLBACKS, FitCallback, needs_callbacks
+from monitors import HAS_CALLBACKS, Callback, needs_callbacks
 from sklearn.base import BaseEstimator
 
 from skw2v import SNE, Word2VecTransformer
@@ -20,12 +20,9 @@ class Stepper(CallbackSupportMixin, BaseEstimator):
         return self
 
 
-class StopsAfterTwo(FitCallback):
+class StopsAfterTwo(Callback):
     def __init__(self):
         self.calls = []
-
-    def setup(self, estimator, context):
-        pass
 
     def teardown(self, estimator, context):
         self.calls.append("teardown")

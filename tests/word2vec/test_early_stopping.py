@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from monitors import FitCallback, needs_callbacks
+from monitors import Callback, needs_callbacks
 from word2vec_cases import bits, each_practical, topic_corpus
 
 from skw2v import Word2VecTransformer
@@ -126,18 +126,9 @@ def test_empty_documents_and_rare_words_do_not_move_the_passages():
     np.testing.assert_array_equal(split(padded, 2)[2], split(TAIL.documents, 2)[2])
 
 
-class Epochs(FitCallback):
+class Epochs(Callback):
     def __init__(self):
         self.seen = []
-
-    def setup(self, estimator, context):
-        pass
-
-    def teardown(self, estimator, context):
-        pass
-
-    def on_fit_task_begin(self, estimator, context):
-        pass
 
     def on_fit_task_end(self, estimator, context):
         self.seen.append(context.task_name)

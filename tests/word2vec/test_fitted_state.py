@@ -4,7 +4,7 @@ import pickle
 from pathlib import Path
 
 import pytest
-from monitors import FitCallback, needs_callbacks
+from monitors import Callback, needs_callbacks
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
@@ -65,21 +65,12 @@ def test_partial_fit_goes_on_from_a_pickle_of_format_1(name):
     assert bits(model) == bits(round_trip(before).partial_fit(TEXTS))
 
 
-class AttributeWatcher(FitCallback):
+class AttributeWatcher(Callback):
     def __init__(self):
         self.seen = []
 
-    def setup(self, estimator, context):
-        pass
-
-    def teardown(self, estimator, context):
-        pass
-
     def on_fit_task_begin(self, estimator, context):
         self.seen += [name for name in vars(estimator) if name.endswith("_") or name == "_state"]
-
-    def on_fit_task_end(self, estimator, context):
-        pass
 
 
 @pytest.mark.parametrize("method", ["fit", "partial_fit"])

@@ -6,7 +6,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from monitors import FitCallback, needs_callbacks
+from monitors import Callback, needs_callbacks
 from sklearn.exceptions import NotFittedError
 from word2vec_cases import bits, topic_corpus
 
@@ -176,17 +176,12 @@ def test_idf_weights_cover_the_calls_before_they_were_asked_for():
     np.testing.assert_array_equal(late.word_weights_, early.word_weights_)
 
 
-class Keeper(FitCallback):
+class Keeper(Callback):
     def __init__(self):
         self.kept = []
 
     def __reduce__(self):
         return Keeper, ()
-
-    def setup(self, estimator, context):
-        pass
-
-    teardown = on_fit_task_begin = setup
 
     def on_fit_task_end(self, estimator, context, *, fitted_estimator=None):
         if context.task_name == "epoch":
