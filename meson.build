@@ -44,17 +44,16 @@ if host_machine.cpu_family() == 'x86_64'
   instruction_sets += {'avx2': avx2, 'avx512': avx512}
 endif
 
-# Each package's meson.build adds to these, by path under skw2v/. Modules are built in one folder,
-# so no two .pyx files may have the same name.
-python_files = []
-compiled = []  # built once
-kernels = []  # built once per instruction set up to AVX2; _runtime/dispatch.py chooses
-wide_kernels = []  # built for AVX-512 too
-subdir('skw2v')
+subdir('skw2v')  # lists the compiled modules
 
-foreach file : python_files
-  py.install_sources('skw2v' / file, preserve_path: true)
-endforeach
+# All other files are installed as they are, but for any bytecode that an editable install left.
+find_bytecode = 'import glob; print(*glob.glob("**/__pycache__", root_dir="skw2v", recursive=True))'
+install_subdir(
+  'skw2v',
+  install_dir: py.get_install_dir(),
+  exclude_directories: run_command(py, '-c', find_bytecode, check: true).stdout().split(),
+  exclude_files: 'meson.build',
+)
 
 modules = []
 foreach source : compiled
@@ -111,8 +110,4 @@ foreach module : modules
     install: true,
     subdir: folder,
   )
-endforeach
-
-foreach source : compiled + kernels + wide_kernels
-  py.install_sources(fs.replace_suffix('skw2v' / source, '.pyi'), preserve_path: true)
 endforeach

@@ -1,4 +1,4 @@
-"""meson.build lists files one by one, so a new one is easily left out of the package."""
+"""The installed package is whole, and the files that describe it agree."""
 
 import re
 import tomllib
