@@ -66,8 +66,9 @@ def read_columns(table: Table, embedded: int | None, options: argparse.Namespace
         chosen, label = _text_and_label(table, kept, label)
     elif table.delimiter and not options.header and not options.no_header:
         _check_numbered([table.names[n] for n in chosen], options.text_column)
-    if table.delimiter and not options.text_column and not options.no_header:
-        _check_named(table, embedded)
+    is_unchecked = table.delimiter and not options.text_column and not options.no_header
+    if is_unchecked and _embeddings.LIST_OF_NUMBERS.fullmatch(table.names[cast(int, embedded)]):
+        raise ValueError(f"row {table.header_row} holds numbers, not names. Pass --no-header.")
     is_csv = _files.output_suffix(options.output, ".csv") == ".csv"
     wanted = {*(kept if is_csv else table.shown(options)), *chosen, label} - {None, embedded}
     frame = table.read(set(range(len(table.names))) - wanted, ".").iloc[: options.limit]
@@ -98,11 +99,6 @@ def _text_and_label(
     if len(found := named or [n for n in texts if are_sentences(table.samples[n])]) == 1:
         return found, label
     return [], texts[0] if label is None and len(texts) == 1 else label
-
-
-def _check_named(table: Table, embedded: int | None) -> None:
-    if embedded is not None and _embeddings.LIST_OF_NUMBERS.fullmatch(table.names[embedded]):
-        raise ValueError(f"row {table.header_row} holds numbers, not names. Pass --no-header.")
 
 
 def _check_numbered(names: list[str], given: list[str]) -> None:

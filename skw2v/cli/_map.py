@@ -4,7 +4,7 @@ import argparse
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -139,17 +139,11 @@ def _map_rows(found: Rows, arguments: argparse.Namespace) -> None:
         raise ValueError("--standardize is for columns of features, not for a graph.")
     are_words = arguments.format in _files.VECTOR_FORMATS
     sne, rows = _fit(rows, "cosine" if are_words else "euclidean", arguments)
-    with atomic_write(arguments.output) as file:
-        if _kind(arguments) == ".csv":
-            write_csv(file, sne.embedding_, {} if labels is None else {"label": labels})
-        else:
-            columns = {
-                name: cells[: arguments.limit] for name, cells in (found.columns or {}).items()
-            }
-            display = EmbeddingDisplay(
-                sne.embedding_, **_classes_or_labels(labels), columns=columns
-            )
-            _draw(file, display, arguments)
+    if _kind(arguments) == ".csv":
+        _write(sne.embedding_, {} if labels is None else {"label": labels}, arguments)
+    else:
+        columns = {name: cells[: arguments.limit] for name, cells in (found.columns or {}).items()}
+        _draw(sne, labels, arguments, columns=columns)
     what = "nodes" if is_square else f"rows of {rows.shape[1]:,} numbers"
     print(f"Mapped {rows.shape[0]:,} {what} to {arguments.output}{_score(sne, rows)}")
     _list_columns(
@@ -168,29 +162,21 @@ def _map_documents(documents: _documents.Documents, arguments: argparse.Namespac
         _options.announce(arguments, "Naming the clusters")
         levels = name_clusters(sne.embedding_, texts=texts)
     _options.announce(arguments, f"Writing {arguments.output}")
-    with atomic_write(arguments.output) as file:
-        if _kind(arguments) == ".csv":
-            _write_documents(file, documents, mapped, sne.embedding_, levels)
-        else:
-            others = {
-                name: [cells[row] for row in mapped]
-                for name, cells in documents.columns.items()
-                if name not in documents.text_columns or name == documents.label_column
-            }
-            if len(mapped) < len(documents.places) and arguments.format != "lines":
-                # The page numbers only the rows that it shows.
-                name = unused_name("row in the file", others)
-                others[name] = [str(documents.places[row]) for row in mapped]
-            marks = _classes_or_labels(others.get(documents.label_column or ""))
-            display = EmbeddingDisplay(
-                sne.embedding_,
-                **marks,
-                legend_title=documents.label_column if "classes" in marks else None,
-                texts=texts,
-                columns=others,
-                clusters=levels if texts else "auto",
-            )
-            _draw(file, display, arguments)
+    if _kind(arguments) == ".csv":
+        _write(*_every_row(documents, mapped, sne.embedding_, levels), arguments)
+    else:
+        others = {
+            name: [cells[row] for row in mapped]
+            for name, cells in documents.columns.items()
+            if name not in documents.text_columns or name == documents.label_column
+        }
+        if len(mapped) < len(documents.places) and arguments.format != "lines":
+            # The page numbers only the rows that it shows.
+            name = unused_name("row in the file", others)
+            others[name] = [str(documents.places[row]) for row in mapped]
+        label, clusters = documents.label_column, levels if texts else "auto"
+        shown = {"texts": texts, "columns": others, "clusters": clusters, "legend_title": label}
+        _draw(sne, others.get(label or ""), arguments, **shown)
     print(f"Mapped {len(rows):,} documents to {arguments.output}{_score(sne, rows)}")
     _list_columns(list(documents.columns), documents.left_out, documents.label_column, arguments)
 
@@ -228,19 +214,26 @@ def _fit(rows: Any, usual_metric: str, arguments: argparse.Namespace) -> tuple[S
     return sne.fit(rows), rows
 
 
-def _draw(file: IO[bytes], display: EmbeddingDisplay, arguments: argparse.Namespace) -> None:
+def _draw(sne: SNE, labels: list[str] | None, arguments: argparse.Namespace, **shown: Any) -> None:
+    display = EmbeddingDisplay(sne.embedding_, **_classes_or_labels(labels), **shown)
     kind, title = _kind(arguments)[1:], arguments.input.name
     if kind == "html":
-        file.write(display.to_html(title=title).encode())
+        display.to_html(arguments.output, title=title)
     else:
         has_names = display.texts is not None or display.classes is not None
-        save_picture(display, file, kind, title, cluster_names=has_names)
+        with atomic_write(arguments.output) as file:
+            save_picture(display, file, kind, title, cluster_names=has_names)
 
 
-def _write_documents(
-    file: IO[bytes], documents: _documents.Documents, mapped: NDArray, points: NDArray, levels: list
-) -> None:
-    """Write every row of the input, with its clusters and its place if it has them."""
+def _write(points: NDArray, columns: dict[str, list[str]], arguments: argparse.Namespace) -> None:
+    with atomic_write(arguments.output) as file:
+        write_csv(file, points, columns)
+
+
+def _every_row(
+    documents: _documents.Documents, mapped: NDArray, points: NDArray, levels: list
+) -> tuple[NDArray, dict[str, list[str]]]:
+    """Give the place and cells of every row of the input, with its clusters if it has them."""
     places = np.full((len(documents.places), points.shape[1]), np.nan)
     places[mapped] = points
     clusters = {}
@@ -252,7 +245,7 @@ def _write_documents(
     for name, cells in documents.columns.items():
         taken = {*columns, *clusters, *axis_names(points.shape[1])}
         columns[unused_name(name, taken)] = cells
-    write_csv(file, places, columns | clusters)
+    return places, columns | clusters
 
 
 def _classes_or_labels(labels: list[str] | None) -> dict[str, Any]:

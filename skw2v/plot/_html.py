@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from skw2v._utils.optional import import_optional
 from skw2v._utils.unspaced import LETTER
 from skw2v.plot import _telling_words
-from skw2v.plot._colors import MISSING_COLOR, PALETTE, number_classes
+from skw2v.plot._colors import MISSING_COLOR, PALETTE
 from skw2v.plot.clusters import ClusterLevel
 
 #: The page runs these as one module, so each sees the names of those before it.
@@ -75,9 +75,8 @@ def _data(display: Any, title: str) -> dict[str, Any]:
         "missingColor": MISSING_COLOR,
         **_clusters(levels, points),
     }
-    if display.classes is not None:
-        names, colors, codes = number_classes(display.classes, display._class_order)
-        data["classes"] = {"names": names, "colors": colors, "codes": codes.tolist()}
+    if classes := display._numbered_classes():
+        data["classes"] = classes._asdict() | {"codes": classes.codes.tolist()}
     return data
 
 

@@ -13,15 +13,6 @@ from numpy.typing import NDArray
 
 from skw2v.plot._placement import NO_BOXES, place_labels
 
-#: Choosing the fonts gave one warning for all such characters.
-MISSING_GLYPHS = "Glyph .* missing|Matplotlib currently does not"
-
-
-def plain_text(artist: Artist, text: str, **style: Any) -> Text:
-    """Make a user's text, to be drawn as it is written, around a place in pixels."""
-    style |= {"parse_math": False, "usetex": False, "ha": "center", "va": "center"}
-    return Text(text=text, transform=IdentityTransform(), figure=artist.figure, **style)
-
 
 def to_pixels(ax: Any, points: NDArray) -> tuple[NDArray, NDArray[np.bool_]]:
     """Give where the points are drawn, and which of them are in view."""
@@ -31,51 +22,75 @@ def to_pixels(ax: Any, points: NDArray) -> tuple[NDArray, NDArray[np.bool_]]:
     return pixels, ((pixels >= bounds[0]) & (pixels <= bounds[1])).all(axis=1)
 
 
-class Labels(Artist):
-    """Labels the first `limit` points in view, as far as there is room.
-
-    They are placed at each drawing, so they follow a zoom, a turn or a change of size.
+class PlacedTexts(Artist):
+    """Users' texts, placed at each drawing, so that they follow a zoom, a turn or a new size.
 
     Attributes
     ----------
     texts : list of Text
-        The labels of the last drawing.
-    avoided : ClusterNames or None
-        An artist that is drawn earlier, whose `boxes` the labels stay off.
+        Those that had room in the last drawing.
+    boxes : ndarray of shape (n_boxes, 2, 2)
+        The corners, in pixels, of what later texts must stay off.
     """
 
+    axes: Any
+
+    def __init__(self, points: NDArray, style: dict[str, Any]) -> None:
+        super().__init__()
+        self._points, self._style = points, style
+        self.texts: list[Text] = []
+        self.boxes = NO_BOXES
+        self.set_in_layout(False)
+
+    def draw(self, renderer: Any) -> None:
+        self.texts, self.boxes = [], NO_BOXES
+        if not self.get_visible():
+            return
+        with warnings.catch_warnings():
+            # Choosing the fonts gave one warning for all such characters.
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            for text, centre in zip(*self._place(renderer), strict=True):
+                if not np.isnan(centre[0]):
+                    text.set_position(centre)
+                    text.draw(renderer)
+                    self.texts.append(text)
+        self.stale = False
+
+    def _place(self, renderer: Any) -> tuple[list[Text], NDArray]:
+        """Give the texts, and each one's centre in pixels, or NaN where it has no room."""
+        raise NotImplementedError
+
+    def _text(self, text: str, **style: Any) -> Text:
+        """Make a text that is drawn as it is written."""
+        style |= self._style | {"parse_math": False, "usetex": False}
+        style |= {"transform": IdentityTransform(), "ha": "center", "va": "center"}
+        return Text(text=text, figure=self.figure, **style)
+
+
+def sizes_of(texts: list[Text], renderer: Any) -> NDArray:
+    return np.reshape([text.get_window_extent(renderer).size for text in texts], (-1, 2))
+
+
+class Labels(PlacedTexts):
+    """Labels the first `limit` points in view, off the `boxes` of any `avoided` artist."""
+
     zorder = 3
-    avoided: Any = None
+    avoided: PlacedTexts | None = None
 
     def __init__(
         self, points: NDArray, words: list[str], colors: NDArray, limit: int, style: dict[str, Any]
     ) -> None:
-        super().__init__()
-        self._points, self._words, self._colors = points, words, colors
-        self._limit, self._style = limit, style
-        self.texts: list[Text] = []
-        self.set_in_layout(False)
+        super().__init__(points, style)
+        self._words, self._colors, self._limit = words, colors, limit
 
-    def draw(self, renderer: Any) -> None:
-        if not self.get_visible():
-            return
-        ax: Any = self.axes
-        pixels, in_view = to_pixels(ax, self._points)
+    def _place(self, renderer: Any) -> tuple[list[Text], NDArray]:
+        pixels, in_view = to_pixels(self.axes, self._points)
         rows = np.flatnonzero(in_view)[: self._limit]
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", MISSING_GLYPHS)
-            self._draw_rows(renderer, rows, pixels[rows], ax.bbox.get_points())
-        self.stale = False
-
-    def _draw_rows(self, renderer: Any, rows: NDArray, points: NDArray, bounds: NDArray) -> None:
-        texts = [
-            plain_text(self, self._words[r], color=self._colors[r], **self._style) for r in rows
-        ]
-        line_height = renderer.points_to_pixels(self._style["fontsize"])
-        sizes = np.reshape([text.get_window_extent(renderer).size for text in texts], (-1, 2))
-        sizes = sizes + line_height * np.array([0.3, 0.02])
+        texts = [self._text(self._words[row], color=self._colors[row]) for row in rows]
+        points, line_height = pixels[rows], renderer.points_to_pixels(self._style["fontsize"])
+        sizes = sizes_of(texts, renderer) + line_height * np.array([0.3, 0.02])
         taken = NO_BOXES if self.avoided is None else self.avoided.boxes
-        centres = place_labels(points, sizes, bounds, line_height, taken)
+        centres = place_labels(points, sizes, self.axes.bbox.get_points(), line_height, taken)
 
         edges = np.clip(points, centres - sizes / 2, centres + sizes / 2)
         is_far = np.hypot(*(edges - points).T) > line_height / 2
@@ -87,9 +102,4 @@ class Labels(Artist):
             transform=IdentityTransform(),
             figure=self.figure,
         ).draw(renderer)
-        self.texts = []
-        for text, centre in zip(texts, centres, strict=True):
-            if not np.isnan(centre[0]):
-                text.set_position(centre)
-                text.draw(renderer)
-                self.texts.append(text)
+        return texts, centres

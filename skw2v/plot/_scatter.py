@@ -10,7 +10,7 @@ from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 
 from skw2v.plot._cluster_names import ClusterNames
-from skw2v.plot._colors import LUMINANCE, MISSING_COLOR, PALETTE, Classes
+from skw2v.plot._colors import LUMINANCE, MAX_LEGEND_CLASSES, MISSING_COLOR, PALETTE, Classes
 from skw2v.plot._fonts import families_for
 from skw2v.plot._labels import Labels
 from skw2v.plot._placement import shorten
@@ -72,8 +72,10 @@ def draw_points(
     return scatter
 
 
-def draw_legend(owner: Any, classes: Classes, title: str | None, **placement: Any) -> Any:
-    """Put a legend of the classes on axes or a figure."""
+def draw_legend(owner: Any, classes: Classes | None, title: str | None, **placement: Any) -> Any:
+    """Put a legend on axes or a figure, if there are classes and not too many."""
+    if classes is None or len(classes.names) > MAX_LEGEND_CLASSES:
+        return None
     names = [shorten(name) for name in classes.names]
     families = families_for([*names, title or ""])
     legend = owner.legend(

@@ -134,7 +134,7 @@ def name_clusters(
     elif classes is not None:
         named = _by_class(tree, counts, numbered, n_words)
     else:
-        named = _by_label(points, [tree.cut(count) for count in counts], words, stops, n_words)
+        named = [(_by_label(points, c, words, stops, n_words), c) for c in map(tree.cut, counts)]
     return [
         ClusterLevel(
             names,
@@ -180,12 +180,8 @@ def _by_class(
 
 
 def _by_label(
-    points: NDArray,
-    cuts: list[NDArray[np.intp]],
-    labels: list[str],
-    stops: frozenset[str],
-    n_words: int,
-) -> list[tuple[list[str], NDArray[np.intp]]]:
+    points: NDArray, cut: NDArray[np.intp], labels: list[str], stops: frozenset[str], n_words: int
+) -> list[str]:
     tells = np.array([can_tell(label.lower(), stops) for label in labels])
     rows = np.flatnonzero([any(map(str.isalpha, label)) for label in labels])
     rows = rows[np.argsort(~tells[rows], kind="stable")]
@@ -198,4 +194,4 @@ def _by_label(
         distinct = list(dict.fromkeys(labels[row] for row in members[: 20 * n_words]))
         return ", ".join(map(shorten, distinct[:n_words]))
 
-    return [([name_of(rows[cut[rows] == k]) for k in range(cut.max() + 1)], cut) for cut in cuts]
+    return [name_of(rows[cut[rows] == k]) for k in range(cut.max() + 1)]

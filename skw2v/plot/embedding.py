@@ -14,7 +14,7 @@ from skw2v._utils.pipelines import chain, neighbor_settings, transform_through
 from skw2v._utils.validation import check_flag, check_integer, check_number, short_repr
 from skw2v.metrics import neighbor_preservation
 from skw2v.plot import _columns
-from skw2v.plot._colors import MAX_LEGEND_CLASSES, number_classes
+from skw2v.plot._colors import Classes, number_classes
 from skw2v.plot._html import make_page
 from skw2v.plot.clusters import ClusterLevel, name_clusters
 
@@ -217,11 +217,11 @@ class EmbeddingDisplay:
                 f"A map with {points.shape[1]} columns needs axes made "
                 f"{'with' if is_3d else 'without'} projection='3d'."
             )
-        classes = None if self.classes is None else number_classes(self.classes, self._class_order)
+        classes = self._numbered_classes()
         self.ax_, self.figure_ = ax, ax.figure
         self.scatter_ = _scatter.draw_points(ax, points, classes, self.values, kwargs)
         self.legend_ = self.colorbar_ = self.labels_ = self.cluster_names_ = None
-        if legend and classes is not None and len(classes.names) <= MAX_LEGEND_CLASSES:
+        if legend:
             self.legend_ = _scatter.draw_legend(
                 ax, classes, title, loc="center left", bbox_to_anchor=(1, 0.5)
             )
@@ -265,6 +265,9 @@ class EmbeddingDisplay:
             with atomic_write(path) as file:
                 file.write(page.encode())
         return page
+
+    def _numbered_classes(self) -> Classes | None:
+        return None if self.classes is None else number_classes(self.classes, self._class_order)
 
     def _cluster_levels(self) -> list[ClusterLevel]:
         if not isinstance(self.clusters, str):

@@ -16,8 +16,6 @@ from skw2v.metrics import make_separation_scorer
 from skw2v.plot._colors import PALETTE
 from skw2v.word2vec import Word2VecTransformer
 
-LOSS_COLOR, SEPARATION_COLOR = PALETTE[0], PALETTE[3]
-
 
 class LossSeparationDisplay:
     """Training loss beside separation, over separate word2vec fits of more and more epochs.
@@ -141,15 +139,10 @@ class LossSeparationDisplay:
             )
         twin = ax.twinx()
         self.ax_, self.separation_ax_, self.figure_ = ax, twin, ax.figure
-        self.loss_line_ = self._curve(
-            ax, self.losses, "loss in the last epoch", {"color": LOSS_COLOR, "marker": "o"} | kwargs
-        )
-        self.separation_line_ = self._curve(
-            twin,
-            self.separations,
-            "separation",
-            {"color": SEPARATION_COLOR, "marker": "s"} | kwargs,
-        )
+        loss = {"label": "loss in the last epoch", "color": PALETTE[0], "marker": "o"}
+        separation = {"label": "separation", "color": PALETTE[3], "marker": "s"}
+        self.loss_line_ = self._curve(ax, self.losses, loss, kwargs)
+        self.separation_line_ = self._curve(twin, self.separations, separation, kwargs)
         ax.set(xscale="log", xlabel="epochs in the fit")
         if len(self.epochs) <= 12:
             ax.set_xticks(self.epochs, [f"{count:g}" for count in self.epochs])
@@ -165,9 +158,9 @@ class LossSeparationDisplay:
         )
         return self
 
-    def _curve(self, ax: Any, heights: ArrayLike, name: str, style: dict[str, Any]) -> Any:
-        (line,) = ax.plot(self.epochs, heights, **{"label": name, **style})
-        ax.set_ylabel(name, color=line.get_color())
+    def _curve(self, ax: Any, heights: ArrayLike, own: dict, given: dict) -> Any:
+        (line,) = ax.plot(self.epochs, heights, **own | given)
+        ax.set_ylabel(own["label"], color=line.get_color())
         ax.tick_params(axis="y", labelcolor=line.get_color())
         return line
 

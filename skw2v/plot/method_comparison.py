@@ -12,7 +12,6 @@ from skw2v._utils.optional import import_optional
 from skw2v._utils.pipelines import chain, neighbor_settings
 from skw2v._utils.validation import check_choice
 from skw2v.metrics import mean_neighbor_preservation
-from skw2v.plot._colors import MAX_LEGEND_CLASSES, number_classes
 from skw2v.plot.embedding import EmbeddingDisplay
 from skw2v.sne import SNE
 
@@ -147,12 +146,8 @@ class MethodComparisonDisplay:
             panel.set_title(f"{TITLES.get(name, name)}, {score}", parse_math=False)
         if display.values is not None:
             _scatter.draw_colorbar(display.scatter_, list(self.ax_), self.legend_title)
-        elif display.classes is not None:
-            classes = number_classes(display.classes, display._class_order)
-            if len(classes.names) <= MAX_LEGEND_CLASSES:
-                _scatter.draw_legend(
-                    self.figure_, classes, self.legend_title, loc="outside right center"
-                )
+        classes = display._numbered_classes()
+        _scatter.draw_legend(self.figure_, classes, self.legend_title, loc="outside right center")
         return self
 
     def _new_axes(self) -> list[Any]:

@@ -216,8 +216,10 @@ def test_a_missing_extra_is_named(refusal, monkeypatch, package, output):
 
 
 def test_a_picture_names_its_clusters_by_their_class(skw2v, monkeypatch):
-    displays, draw = [], _map._draw
-    monkeypatch.setattr(_map, "_draw", lambda f, d, a: (displays.append(d), draw(f, d, a)))
+    displays, save = [], _map.save_picture
+    monkeypatch.setattr(
+        _map, "save_picture", lambda d, *rest, **k: (displays.append(d), save(d, *rest, **k))
+    )
     rows = np.random.default_rng(0).normal(size=(60, 2)) + np.repeat([[0], [30]], 30, axis=0)
     lines = [f"{x},{y},{'far' if x > 15 else 'near'}" for x, y in rows]
     Path("t.csv").write_text("\n".join(["a,b,label", *lines]))
