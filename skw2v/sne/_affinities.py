@@ -69,8 +69,7 @@ def sparse_affinities(
         block = values[starts[0] : starts[-1]]
         return row_sums(block, starts - starts[0]), sum_x_log_y(block, block)
 
-    n = len(indptr) - 1
-    parts = threads.map(summarize, spans(n, max(1, 2**17 * n // len(values))))
+    parts = threads.map(summarize, row_spans(len(indptr) - 1, len(values), 2**17))
     degrees, sums = zip(*parts, strict=True)
     summary = np.concatenate(degrees, dtype=np.float64), sum(sums), conditional_neg_entropy
     return Affinities(values, indptr, neighbors, *summary)
@@ -89,6 +88,11 @@ def pad_rows(matrix: sp.csr_array) -> tuple[NDArray, NDArray, NDArray]:
     values = np.zeros(indptr[-1], np.float32)
     values[is_edge], neighbors[:-EDGE_RUN][is_edge] = matrix.data, matrix.indices
     return values, indptr, neighbors
+
+
+def row_spans(n_rows: int, n_entries: int, per_task: int = 2**18) -> list[tuple[int, int]]:
+    """Cut a matrix's rows into tasks of about so many entries."""
+    return spans(n_rows, max(1, per_task * n_rows // max(1, n_entries)))
 
 
 def row_sums(values: NDArray, indptr: NDArray) -> NDArray:

@@ -97,10 +97,8 @@ def grown_map(growth: Growth, embedding: NDArray, options: Options, threads: Thr
         return initial @ orthogonal_procrustes(initial[~is_new], old)[0]
     if is_new.any():
         links = _rows_of(points.affinities, np.flatnonzero(is_new))
-        draw_map, rng = (
-            partial(_draw_map, points.index, options, threads),
-            options.rng("new points"),
-        )
+        draw_map = partial(_draw_map, points.index, options, threads)
+        rng = options.rng("new points")
         start_new_points(positions, is_new, links, growth.rows_of_p, draw_map, rng)
     return positions
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skw2v._runtime.threads import ThreadPool, spans
-from skw2v.sne._cpu import warp_kernels
+from skw2v.sne._cpu import warp
 
 #: The squared width of the warp's Gaussians, relative to the map's mean squared radius.
 _WIDTH = 0.2
@@ -48,13 +48,13 @@ class Layout:
         squares = sum((a[:, None] - b) ** 2 for a, b in zip(centres, sample, strict=True))
         weights = np.exp(np.maximum(squares / -width, -50))
         shifts = fraction * (radius * self._target - sample) @ weights.T / weights.sum(axis=1)
-        warp_kernels.warp(sample.T, centres, shifts, width)
+        warp.warp(sample.T, centres, shifts, width)
         size = radius / _radius(sample)  # Averaging would shrink the map.
         centres += centre
 
         def move(span: tuple[int, int]) -> None:
             points = positions[slice(*span)]
-            warp_kernels.warp(points, centres, shifts, width)
+            warp.warp(points, centres, shifts, width)
             points *= size
 
         self._threads.map(move, spans(len(positions), 4096))

@@ -7,8 +7,8 @@ from scipy.linalg import eigvalsh_tridiagonal
 from scipy.sparse.csgraph import connected_components
 from scipy.special import entr
 
-from skw2v._runtime.threads import ThreadPool, spans
-from skw2v.sne._affinities import Affinities
+from skw2v._runtime.threads import ThreadPool
+from skw2v.sne._affinities import Affinities, row_spans
 from skw2v.sne._cpu import Edges, can_sparsify, sparsify
 from skw2v.sne._cpu import affinities as kernels
 
@@ -19,7 +19,6 @@ _SEPARATE = 1e-3
 _N_STARTS = 32
 #: A step with at least this probability joins two points into one component.
 _LIKELY = 0.02
-_ENTRIES_PER_TASK = 2**18
 
 
 class RandomWalk:
@@ -29,8 +28,7 @@ class RandomWalk:
         self, affinities: Affinities, rng: np.random.Generator, threads: ThreadPool
     ) -> None:
         self._affinities, self._rng, self._threads = affinities, rng, threads
-        n = len(affinities.degrees)
-        self._spans = list(spans(n, max(1, _ENTRIES_PER_TASK * n // affinities.values.size)))
+        self._spans = row_spans(len(affinities.degrees), affinities.values.size)
 
     def eigenvalue(self, index: int) -> float:
         """Estimate the normalised Laplacian's `index`-th smallest positive eigenvalue, from above.
@@ -98,9 +96,7 @@ class RandomWalk:
                 starts = indptr[span[0] : span[1] + 1]
                 kernels.multiply(starts, neighbors, values, vector, out[rows])
 
-        self._threads.map(
-            fill, spans(len(out), max(1, _ENTRIES_PER_TASK * len(out) // values.size))
-        )
+        self._threads.map(fill, row_spans(len(out), values.size))
         return out
 
 

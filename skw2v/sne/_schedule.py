@@ -36,8 +36,8 @@ class Phase(NamedTuple):
     exaggerations: tuple[float, float]  # at its start and its end; geometric in between
     momentum: float
     #: The floor under the gains, relative to each point's stiffness; see _cpu/momentum.pxi.
-    min_gain: float = 0
-    pull: float = 0  # see _PULL
+    min_gain: float
+    pull: float  # see _PULL
 
     def exaggeration(self, iteration: float) -> float:
         first, last = self.exaggerations
@@ -80,18 +80,13 @@ def plan_schedule(
     traits = _find_traits(points, options)._replace(is_manifold=is_manifold)
     first = float(_given_or(options.early_exaggeration, max(strongest, options.exaggeration)))
     lengths = _fit_to_parameters(*_auto_lengths(traits), options)
-    schedule = replace(_plan(traits, lengths, first, options), early_exaggeration=first)
+    layout, pulls = None, (0.0, 0.0)
     # Principal components may fold a manifold, so they only arrange small ones that have formed.
-    if not _would_drift(points, options) or (is_manifold and walk.largest_component() > 1 / 3):
-        return schedule
-    pull, late_pull = (0, _PULL / 2) if is_manifold else (_PULL, _PULL)
-    return replace(
-        schedule,
-        early=schedule.early._replace(pull=pull),
-        decay=schedule.decay._replace(pull=pull),
-        late=schedule.late._replace(pull=late_pull),
-        layout=Layout(initial, options.rng("layout"), threads),
-    )
+    if _would_drift(points, options) and not (is_manifold and walk.largest_component() > 1 / 3):
+        layout = Layout(initial, options.rng("layout"), threads)
+        pulls = (0, _PULL / 2) if is_manifold else (_PULL, _PULL)
+    schedule = _plan(traits, lengths, first, options, pulls)
+    return replace(schedule, early_exaggeration=first, layout=layout)
 
 
 def plan_resumption(points: Points, n_iter: int, extra: float, options: Options) -> Schedule:
@@ -153,7 +148,11 @@ def _fit_to_parameters(early: int, decay: int, late: int, options: Options) -> t
 
 
 def _plan(
-    traits: _Traits, lengths: tuple[int, int, int], first: float, options: Options
+    traits: _Traits,
+    lengths: tuple[int, int, int],
+    first: float,
+    options: Options,
+    pulls: tuple[float, float] = (0, 0),  # before the late phase, and in it
 ) -> Schedule:
     """Give phases of these lengths their steps. The exaggeration starts at `first`."""
     method, last = METHODS[options.method], options.exaggeration
@@ -173,9 +172,9 @@ def _plan(
     # divergence behind a map that is merely bad.
     max_step, max_excess = (1, 1) if method.gaussian else (5, 200)
     return Schedule(
-        early=Phase(lengths[0], (first, first), momenta[0]),
-        decay=Phase(lengths[1], (first, last), momenta[1], min(1, min_gain)),
-        late=Phase(lengths[2], (last, last), momenta[1], min_gain),
+        early=Phase(lengths[0], (first, first), momenta[0], 0, pulls[0]),
+        decay=Phase(lengths[1], (first, last), momenta[1], min(1, min_gain), pulls[0]),
+        late=Phase(lengths[2], (last, last), momenta[1], min_gain, pulls[1]),
         learning_rate=rate,
         max_attraction=excess * stable,
         max_step=max_step if excess <= max_excess else np.inf,

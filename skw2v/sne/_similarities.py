@@ -13,11 +13,12 @@ from skw2v._neighbors.duplicates import number_points
 from skw2v._neighbors.preprocessing import Rows
 from skw2v._neighbors.search import row_of_entries
 from skw2v._runtime.memory import aligned_zeros, round_up
-from skw2v._runtime.threads import ThreadPool, spans
+from skw2v._runtime.threads import ThreadPool
 from skw2v.sne._affinities import (
     Affinities,
     dense_affinities,
     pad_rows,
+    row_spans,
     row_sums,
     sparse_affinities,
     sum_x_log_y,
@@ -27,7 +28,6 @@ from skw2v.sne._cpu import GROUP
 #: This share of a row's weight, or of all weight, changes no map. A kernel's far pairs are dropped
 #: by it, and the weakest rows are raised to it, which keeps them in the range of float32.
 _NEGLIGIBLE = 1e-6
-_ENTRIES_PER_TASK = 2**18
 #: The map of this many rows fits in the cache, in any order.
 _CACHED_ROWS = 20_000
 _SAMPLE_ROWS = 128
@@ -108,15 +108,15 @@ def read_similarities(X: Rows, threads: ThreadPool) -> Similarities:
         block.eliminate_zeros()
         return block, sums
 
-    blocks, sums = zip(*threads.map(read, _row_spans(X)), strict=True)
+    blocks, sums = zip(*threads.map(read, row_spans(n, X.size)), strict=True)
     return Similarities(sp.vstack(blocks, "csr"), np.concatenate(sums))
 
 
 def hash_similarities(X: Rows, threads: ThreadPool) -> NDArray:
     """Hash each row, alike for a dense and a sparse matrix."""
-    return np.concatenate(
-        threads.map(lambda span: hash_rows(_canonical(X[slice(*span)]), threads), _row_spans(X))
-    )
+    tasks = row_spans(X.shape[0], X.size)
+    hashes = threads.map(lambda span: hash_rows(_canonical(X[slice(*span)]), threads), tasks)
+    return np.concatenate(hashes)
 
 
 def find_originals(X: Rows, hashes: NDArray) -> tuple[NDArray, NDArray]:
@@ -164,10 +164,6 @@ def _looks_like_distances(X: Rows) -> bool:
     return bool(
         (sample @ sample * sample).sum() < -5 * np.sqrt(6 * (m * sample.var()) ** 3) - 1e-12
     )
-
-
-def _row_spans(X: Rows) -> list[tuple[int, int]]:
-    return spans(X.shape[0], max(1, _ENTRIES_PER_TASK * X.shape[0] // max(1, X.size)))
 
 
 def _canonical(block: Rows) -> sp.csr_array:

@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from skw2v import SNE
 from skw2v.metrics import triplet_accuracy
-from skw2v.sne._cpu import warp_kernels
+from skw2v.sne._cpu import warp
 from skw2v.sne._layout import Layout
 
 
@@ -17,7 +17,7 @@ def test_the_warp_matches_its_twin(instruction_set, dims):
     points, centres, shifts = (rng.normal(size=(dims, n)).astype("f") for n in (50, 32, 32))
     weights = softmax(-cdist(points.T, centres.T, "sqeuclidean") / 0.7, axis=1)
     expected = points.T + weights @ shifts.T
-    warp_kernels.warp(points.T, centres, shifts, 0.7)
+    warp.warp(points.T, centres, shifts, 0.7)
     assert_allclose(points.T, expected, atol=1e-4)
 
 

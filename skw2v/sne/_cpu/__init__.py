@@ -21,15 +21,12 @@ if not TYPE_CHECKING:  # First, since the modules below import these.
     affinities = Kernels(f"{__name__}.affinities")
     fft = Kernels(f"{__name__}.fft")
     gradient_descent = Kernels(f"{__name__}.gradient_descent")
+    sample_edges = Kernels(f"{__name__}.sample_edges")
+    warp = Kernels(f"{__name__}.warp")
 
 from skw2v.sne._cpu.graph import GROUP, NeighborGraph, search_perplexity
 from skw2v.sne._cpu.solver import MAX_FAST_COMPONENTS, MAX_TREE_COMPONENTS, CpuSolver
 from skw2v.sne._cpu.sparsification import Edges, can_sparsify, sparsify
-
-if TYPE_CHECKING:
-    from skw2v.sne._cpu import warp as warp_kernels
-else:
-    warp_kernels = Kernels("skw2v.sne._cpu.warp")
 
 __all__ = [
     "GROUP",
@@ -41,5 +38,4 @@ __all__ = [
     "can_sparsify",
     "search_perplexity",
     "sparsify",
-    "warp_kernels",
 ]

@@ -130,7 +130,7 @@ cdef void compute_gradient(State* s, Descent* d, Py_ssize_t start, Py_ssize_t st
     """Write the gradient of each point, and centre the points if they are to move."""
     cdef const double* totals = partials_of(s, d, d.n_spans)
     cdef float pull = 4 * d.exaggeration * (s.n if s.by_row else 1)
-    cdef float push = 2 if s.by_row else 4 / totals[<int>NORMALISER]
+    cdef float centre, push = 2 if s.by_row else 4 / totals[<int>NORMALISER]
     cdef Py_ssize_t axis, point
     for point in range(start, stop):  # Most of these were written by other threads.
         prefetch(s.repulsion + s.slot_of[point] * s.stride)
@@ -143,7 +143,9 @@ cdef void compute_gradient(State* s, Descent* d, Py_ssize_t start, Py_ssize_t st
     # Exaggeration can shrink a map far below its offset, where float32 would lose it.
     if d.moves and d.recenters and d.exaggeration > 1:
         for axis in range(s.n_components):
-            shift(s.points + axis, s.stride, start, stop, -totals[COORDINATES + axis] / s.n)
+            centre = totals[COORDINATES + axis] / s.n
+            for point in range(start, stop):
+                s.points[point * s.stride + axis] -= centre
 
 
 cdef inline void combine_forces(
@@ -159,11 +161,3 @@ cdef inline void combine_forces(
             out[point * stride + axis] = (
                 pull * s.attraction[point * stride + axis] - charge * repulsion[axis]
             )
-
-
-cdef inline void shift(
-    float* values, int stride, Py_ssize_t start, Py_ssize_t stop, float by
-) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(start, stop):
-        values[i * stride] += by

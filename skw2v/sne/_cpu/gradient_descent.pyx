@@ -112,18 +112,16 @@ cdef class CompiledSolver:
         d.velocity = <float*>address(solver.velocity)
         d.gains = <float*>address(solver.gains)
 
-    def set_edges(self, values, indptr, neighbors):
-        """Take the attraction from this matrix, which must live until the next is set."""
+    def set_sums(self, values, indptr, neighbors, Py_ssize_t n_sources, bint alternates):
+        """Take the attraction from this matrix, which must live until the next is set.
+
+        With `n_sources`, sample the repulsion, with about so many for each group. With
+        `alternates`, the second of the coming iterations, the fourth and so on reuse it.
+        """
         self.state.affinities = <float*>address(values)
         self.state.indptr = <int64_t*>address(indptr)
         self.state.neighbors = <int32_t*>address(neighbors)
-
-    def set_sources(self, Py_ssize_t n_sources):
-        """Sample the repulsion, with about this many sources for each group."""
         self.state.sampler.n_sources = n_sources
-
-    def set_alternation(self, bint alternates):
-        """Say whether the second of the coming iterations, the fourth and so on reuse repulsion."""
         self.descent.alternates, self.descent.reuses = alternates, False
 
     def set_accuracy(self, float theta_sq, float tiny_radius_sq, float cutoff):

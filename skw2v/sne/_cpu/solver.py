@@ -189,7 +189,7 @@ class CpuSolver:
 
     def freeze(self) -> None:
         """Prepare to embed new rows, by building the fixed map's Barnes-Hut tree or strata."""
-        self._compiled.set_sources(_NEW_ROW_SOURCES * self.samples)
+        self._compiled.set_sums(None, None, None, _NEW_ROW_SOURCES * self.samples, False)
         self._run(0, len(self.partials))  # the LOAD and MERGE stages
 
     def embed_new_rows(self, neighbors: NDArray, weights: NDArray) -> NDArray:
@@ -232,9 +232,8 @@ class CpuSolver:
         alternates: bool = False,
     ) -> None:
         assert self.affinities is not None
-        self._compiled.set_edges(*(edges or self.affinities)[:3])
-        self._compiled.set_sources(n_sources * self.samples)
-        self._compiled.set_alternation(alternates)
+        matrix = (edges or self.affinities)[:3]
+        self._compiled.set_sums(*matrix, n_sources * self.samples, alternates)
         n_tasks, stride = self._compiled.count_tasks(), self.points.shape[1]
         if not self.is_fast:  # The exact sums recompute each distance for every four axes.
             work_per_edge = stride * -(-stride // 4)

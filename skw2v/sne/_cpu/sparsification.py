@@ -4,25 +4,20 @@ Most of P's edges are weak, and cost as much to follow as the strong ones. Each 
 strengthened, which keeps every cut and the Laplacian's small eigenvalues about as they were.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skw2v._runtime.dispatch import Kernels, instruction_set
-from skw2v._runtime.threads import ThreadPool, spans
-from skw2v.sne._affinities import Affinities
-
-if TYPE_CHECKING:
-    from skw2v.sne._cpu import sample_edges as _sample_edges
-else:
-    _sample_edges = Kernels("skw2v.sne._cpu.sample_edges")
+from skw2v._runtime.dispatch import instruction_set
+from skw2v._runtime.threads import ThreadPool
+from skw2v.sne._affinities import Affinities, row_spans
+from skw2v.sne._cpu import sample_edges
 
 #: An edge of this fraction of a degree is always kept. That leaves about 30 edges a row.
 THRESHOLD = 1 / 40
 #: With fewer points, a fit is too quick to gain anything.
 _MIN_POINTS = 2000
-_EDGES_PER_TASK = 2**18
 _SPARE = 16  # The attraction reads this far ahead.
 
 
@@ -57,18 +52,18 @@ def sparsify(affinities: Affinities, seed: int, threads: ThreadPool) -> Edges:
         room = indptr[stop] - indptr[start] + run * (stop - start)
         out = np.empty(room, np.int32), np.empty(room, np.float32)
         own_lengths = lengths[start + 1 : stop + 1]
-        size = _sample_edges.sample_edges(
+        size = sample_edges.sample_edges(
             indptr, neighbors, values, ends, start, run, own_lengths, *out
         )
         return out[0][:size].copy(), out[1][:size].copy()
 
-    row_spans = spans(n, max(1, _EDGES_PER_TASK * n // values.size))
-    parts = threads.map(sample, row_spans)
+    tasks = row_spans(n, values.size)
+    parts = threads.map(sample, tasks)
     starts = lengths.cumsum()
     edges = Edges(np.empty(starts[-1], np.float32), starts, np.zeros(starts[-1] + _SPARE, np.int32))
 
     def join(task: int) -> None:
-        kept = slice(*starts[list(row_spans[task])])
+        kept = slice(*starts[list(tasks[task])])
         edges.neighbors[kept], edges.values[kept] = parts[task]
 
     threads.map(join, range(len(parts)))
