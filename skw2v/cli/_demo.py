@@ -3,25 +3,29 @@
 import argparse
 import io
 import itertools
-from collections.abc import Iterable
+import warnings
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.cluster import AgglomerativeClustering
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import normalize
 
 from skw2v import SNE, Word2VecTransformer, WordVectors
 from skw2v._utils.atomic_write import check_folder
 from skw2v._utils.optional import import_optional
-from skw2v.cli import _demo_searches, _files, _options
-from skw2v.cli._demo_corpus import installed_paragraphs, sample_passages
+from skw2v.cli import _files, _options
+from skw2v.cli._demo_corpus import installed_paragraphs, read_start, sample_passages
 from skw2v.cli._pictures import MAX_LABELS, save_picture
 from skw2v.datasets import load_docstrings
+from skw2v.exceptions import CollapsedEmbeddingWarning
+from skw2v.metrics import make_mnp_scorer
+from skw2v.model_selection import NoSplit
 from skw2v.plot import EmbeddingDisplay
 
-#: About 20 million words of English, which train in half a minute on two cores.
-MAX_CHARACTERS = 120_000_000
 MIN_TOKENS = 200
 MIN_WORDS = 12
 MIN_PASSAGES = 20
@@ -45,7 +49,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Learn word vectors, run two searches, and draw their best maps in the current folder."""
     import_optional("matplotlib")
-    _check_folder()
+    try:
+        check_folder(Path())
+    except OSError as error:
+        raise ValueError(
+            f"The demo cannot write its map to the current folder ({error.strerror}). "
+            "Run it from another."
+        ) from None
     settings = _options.run_parameters(arguments)
     if arguments.corpus is None:
         print("Reading the docstrings of Python, NumPy, SciPy and scikit-learn.")
@@ -63,41 +73,61 @@ def run(arguments: argparse.Namespace) -> None:
         nearest = words.most_similar(word, topn=N_NEAREST, restrict_vocab=2 * n_mapped)
         print(f"  {word:<{max(map(len, examples))}}  {', '.join(str(w) for w, _ in nearest)}")
 
-    quiet = {**settings, "verbose": 0}
+    settings["verbose"] = 0
     if arguments.corpus is None:
         docstrings = load_docstrings()
-        _map_documents(docstrings.documents, docstrings.labels, quiet)
+        _map_documents(docstrings.documents, docstrings.labels, settings)
     else:
-        _map_documents(sample_passages(documents), None, quiet)
-
-    sne = _demo_searches.search_maps(common.vectors, SNE(metric="cosine", **quiet))
-    display = EmbeddingDisplay(
-        sne.embedding_, classes=word_clusters(common.vectors), labels=np.array(common.words)
-    )
-    title = f"The {len(common):,} commonest words, coloured by clusters of their vectors"
-    _draw(display, title, "word-map", legend=False)
+        _map_documents(sample_passages(documents), None, settings)
+    _map_words(common, settings)
 
 
 def _map_documents(texts: list[str], subjects: list[str] | None, settings: dict) -> None:
+    """Run the README's search. Like the next, it uses no labels, and knows no language."""
     if len(texts) < MIN_PASSAGES:
         print(f"\nNo map of texts: it needs {MIN_PASSAGES} different lines of four words or more.")
         return
+    n_neighbors = min(40, len(texts) // 4)
     model = Word2VecTransformer(min_count=_min_count(texts), **settings)
-    embedding = _demo_searches.search_pipeline(texts, model, SNE(**settings))
+    sne = SNE(perplexity=min(30, n_neighbors), **settings)
+    grid = {"words__vector_size": [5, 100], "map__metric": ["euclidean", "cosine"]}
+    print(
+        f"\nA search over word2vec and the map of {len(texts):,} texts, by mnp@{n_neighbors}: the "
+        f"share of\na text's {n_neighbors} nearest texts under TF-IDF that stay nearest in the map"
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", CollapsedEmbeddingWarning)  # Its score will say so.
+        sne = _search(Pipeline([("words", model), ("map", sne)]), grid, texts, n_neighbors)["map"]
     title = f"{len(texts):,} texts" + (", coloured by SciPy's subpackages" if subjects else "")
-    _draw(EmbeddingDisplay(embedding, classes=subjects, texts=texts), title, "document-map")
+    _draw(EmbeddingDisplay(sne.embedding_, classes=subjects, texts=texts), title, "document-map")
 
 
-def read_start(lines: Iterable, limit: int = MAX_CHARACTERS) -> list[str]:
-    """List the lines up to `limit` characters, and say so if more follow."""
-    documents, room = [], limit
-    for line in lines:
-        documents.append(line[:room])
-        room -= len(line)
-        if room < 0:
-            print(f"Using the first {limit:,} characters; `skw2v train` reads a whole corpus.")
-            break
-    return documents
+def _map_words(words: WordVectors, settings: dict) -> None:
+    n_neighbors = min(10, len(words) // 4)
+    perplexity = min(30, (len(words) - 1) // 3)
+    grid = {"method": ["tsne", "wtsne"], "perplexity": [perplexity // 3, perplexity]}
+    print(
+        f"\nA search over maps of the {len(words):,} commonest words, by mnp@{n_neighbors}: the "
+        f"share of\na word's {n_neighbors} nearest words that stay nearest in the map"
+    )
+    sne = _search(SNE(metric="cosine", **settings), grid, words.vectors, n_neighbors)
+    # Clusters of the vectors, so that colours check the map and don't just repeat it.
+    n_clusters = np.clip(len(words) // 15, 2, 20)
+    clusters = AgglomerativeClustering(n_clusters).fit_predict(normalize(words.vectors))
+    display = EmbeddingDisplay(sne.embedding_, classes=clusters, labels=np.array(words.words))
+    title = f"The {len(words):,} commonest words, coloured by clusters of their vectors"
+    _draw(display, title, "word-map", legend=False)
+
+
+def _search(estimator: Any, grid: dict, X: Any, n_neighbors: int) -> Any:
+    """Print each candidate's score, and give the best one."""
+    scorer = make_mnp_scorer(n_neighbors)
+    search = GridSearchCV(estimator, grid, scoring=scorer, cv=NoSplit(), error_score="raise").fit(X)
+    results = search.cv_results_
+    for index, score in enumerate(results["mean_test_score"]):
+        settings = ", ".join(f"{name}={value}" for name, value in results["params"][index].items())
+        print(f"  {score:.3f}  {settings}{'  <- best' * int(index == search.best_index_)}")
+    return search.best_estimator_
 
 
 def pick_examples(words: WordVectors) -> list[str]:
@@ -116,12 +146,6 @@ def pick_examples(words: WordVectors) -> list[str]:
             chosen.append(str(words.words[skipped + row]))
             is_covered[nearest[nearest[row]]] = True
     return chosen
-
-
-def word_clusters(vectors: NDArray) -> NDArray:
-    """Group words by their vectors, so that colours check the map and don't just repeat it."""
-    n_clusters = np.clip(len(vectors) // 15, 2, 20)
-    return AgglomerativeClustering(n_clusters).fit_predict(normalize(vectors))
 
 
 def _min_count(documents: list[str]) -> int:
@@ -149,26 +173,13 @@ def _learn(documents: list[str], settings: dict) -> WordVectors:
     return words
 
 
-def _check_folder() -> None:
-    try:
-        check_folder(Path())
-    except OSError as error:
-        raise ValueError(
-            f"The demo cannot write its map to the current folder ({error.strerror}). "
-            "Run it from another."
-        ) from None
-
-
 def _draw(display: EmbeddingDisplay, title: str, name: str, legend: bool = True) -> None:
     """Write name.png, or name-2.png and so on if that is taken."""
     picture = io.BytesIO()
     save_picture(display, picture, "png", title, legend=legend)
-    path, numbers = Path(f"{name}.png"), itertools.count(2)
-    while True:
-        try:
-            with path.open("xb") as file:
-                file.write(picture.getvalue())
+    for number in itertools.count(1):
+        path = Path(f"{name}.png" if number == 1 else f"{name}-{number}.png")
+        with suppress(FileExistsError), path.open("xb") as file:
+            file.write(picture.getvalue())
             break
-        except FileExistsError:
-            path = Path(f"{name}-{next(numbers)}.png")
     print(f"Wrote the best map to {path}")

@@ -1,6 +1,7 @@
 """The demo's texts: installed docstrings by default, and passages of a user's corpus."""
 
 import sysconfig
+from collections.abc import Iterable
 
 import numpy
 import scipy
@@ -9,6 +10,8 @@ import sklearn
 from skw2v import Word2VecTransformer
 from skw2v._utils.docstrings import docstrings, prose
 
+#: About 20 million words of English, which train in half a minute on two cores.
+MAX_CHARACTERS = 120_000_000
 MAX_PASSAGES = 2_000
 MIN_PASSAGE_WORDS, MAX_PASSAGE_WORDS = 4, 50
 
@@ -18,6 +21,18 @@ def installed_paragraphs() -> list[str]:
     roots = [sysconfig.get_path("stdlib"), *numpy.__path__, *scipy.__path__, *sklearn.__path__]
     found = (text for root in roots for docstring in docstrings(root) for text in prose(docstring))
     return list(dict.fromkeys(found))
+
+
+def read_start(lines: Iterable, limit: int = MAX_CHARACTERS) -> list[str]:
+    """List the lines up to `limit` characters, and say so if more follow."""
+    documents, room = [], limit
+    for line in lines:
+        documents.append(line[:room])
+        room -= len(line)
+        if room < 0:
+            print(f"Using the first {limit:,} characters; `skw2v train` reads a whole corpus.")
+            break
+    return documents
 
 
 def sample_passages(documents: list[str]) -> list[str]:

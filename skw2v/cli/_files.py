@@ -113,30 +113,26 @@ def read_vectors(path: Path, arguments: argparse.Namespace, limit: int | None) -
     Without `arguments.format`, a file with an unknown suffix is taken for text.
     """
     kind = arguments.format or VECTOR_SUFFIXES.get(suffix_of(path))
-    if kind == "skw2v":
-        return _first_words(WordVectors.load(path), limit)
     decoding = {
         "encoding": arguments.encoding.removesuffix("-sig"),  # The reader drops any such mark.
         "unicode_errors": arguments.unicode_errors,
     }
-    layout: dict[str, Any] = {
-        "binary": kind == "word2vec-binary",
-        "no_header": arguments.no_header or kind == "glove",
-    }
-    try:
-        if kind != "fasttext":
-            return WordVectors.load_word2vec_format(path, limit=limit, **layout, **decoding)
-    except ValueError as error:
-        if not str(error).endswith("WordVectors.load_fasttext_format."):  # It ends in .bin too.
-            message = str(error).replace("pass binary=True", "pass --format word2vec-binary")
-            message = message.replace("leave out binary=True", "pass --format word2vec")
-            message = message.replace("open it with WordVectors.load", "pass --format skw2v")
-            raise ValueError(message) from error
-    whole = WordVectors.load_fasttext_format(path, mmap=not is_compressed(path), **decoding)
-    return _first_words(whole, limit)
-
-
-def _first_words(whole: WordVectors, limit: int | None) -> WordVectors:
+    if kind not in ("skw2v", "fasttext"):
+        binary, no_header = kind == "word2vec-binary", arguments.no_header or kind == "glove"
+        try:
+            return WordVectors.load_word2vec_format(
+                path, limit=limit, binary=binary, no_header=no_header, **decoding
+            )
+        except ValueError as error:
+            if not str(error).endswith("WordVectors.load_fasttext_format."):  # It ends in .bin too.
+                message = str(error).replace("pass binary=True", "pass --format word2vec-binary")
+                message = message.replace("leave out binary=True", "pass --format word2vec")
+                message = message.replace("open it with WordVectors.load", "pass --format skw2v")
+                raise ValueError(message) from error
+    if kind == "skw2v":
+        whole = WordVectors.load(path)
+    else:
+        whole = WordVectors.load_fasttext_format(path, mmap=not is_compressed(path), **decoding)
     if limit is None or whole.subwords:
         return whole
     return WordVectors(whole.words[:limit], whole[whole.words[:limit]])

@@ -1,21 +1,16 @@
-"""Reading sparse matrices and edge lists."""
+"""Reading a list of edges."""
 
 import argparse
-import inspect
 import io
 import math
 import re
 import warnings
-import zlib
 from pathlib import Path
 from textwrap import dedent
-from zipfile import BadZipFile
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.io import mmread
 
-from skw2v._utils.compression import open_to_read
 from skw2v._utils.validation import short_repr
 from skw2v.cli._csv_rows import NO_QUOTING
 from skw2v.cli._csv_tables import read_head
@@ -27,26 +22,6 @@ GEPHI_COLUMNS = ("type", "id", "label")
 #: networkx's `write_edgelist` ends each line with a dictionary of the edge's attributes.
 _ATTRIBUTES = re.compile(r"[\s,;|]\{('.*)?\}\s*\Z")
 _WEIGHT = re.compile(r"'weight': (?:np\.\w+\()?([^,)}]+)")
-_DAMAGED = BadZipFile, EOFError, KeyError, OverflowError, TypeError, ValueError, zlib.error
-# The argument came with SciPy 1.15, and later versions warn without it.
-_AS_ARRAY = {"spmatrix": False} if "spmatrix" in inspect.signature(mmread).parameters else {}
-
-
-def read_sparse(path: Path, is_npz: bool) -> sp.csr_array:
-    """Read a file of `scipy.sparse.save_npz`, or one in the Matrix Market format."""
-    with open_to_read(path) as file:
-        content = io.BytesIO(file.read())
-    try:
-        matrix = sp.load_npz(content) if is_npz else mmread(content, **_AS_ARRAY)
-        if hasattr(matrix, "check_format"):  # SciPy would follow a damaged index out of bounds.
-            matrix.check_format(full_check=True)
-        matrix = sp.csr_array(matrix)
-    except _DAMAGED as error:
-        kind = "from scipy.sparse.save_npz" if is_npz else "in the Matrix Market format"
-        raise ValueError(f"{path} is not a sparse matrix {kind}: {error}") from None
-    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf" or not np.isfinite(matrix.data).all():
-        raise ValueError(f"{path} must hold a 2-D matrix of finite, real numbers.")
-    return matrix
 
 
 def read_edges(path: Path, options: argparse.Namespace) -> tuple[sp.csr_array, list[str]]:

@@ -1,19 +1,34 @@
 """The inputs of `skw2v map`: telling their format, and reading each as rows of numbers."""
 
 import argparse
+import inspect
 import io
+import zlib
+from functools import partial
+from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
-from numpy.typing import NDArray
+import scipy.sparse as sp
+from scipy.io import mmread
 
 from skw2v._utils.compression import open_to_read
 from skw2v.cli import _documents, _embeddings, _files, _graphs, _options, _tables
 from skw2v.cli._table import Rows
 from skw2v.cli._table_files import TABLE_FORMATS, open_table
 
-FORMATS = (*TABLE_FORMATS, "lines", *_files.VECTOR_FORMATS, "npy", "npz", "mtx")
+# The argument came with SciPy 1.15, and later versions warn without it.
+_AS_ARRAY = {"spmatrix": False} if "spmatrix" in inspect.signature(mmread).parameters else {}
+#: Each format's reader, which unpickles nothing, and what an error calls the format.
+MATRICES: dict[str, tuple[Any, str]] = {
+    "npy": (np.lib.format.read_array, "a .npy array of numbers"),
+    "npz": (sp.load_npz, "a sparse matrix from scipy.sparse.save_npz"),
+    "mtx": (partial(mmread, **_AS_ARRAY), "a sparse matrix in the Matrix Market format"),
+}
+_DAMAGED = BadZipFile, EOFError, KeyError, OverflowError, TypeError, ValueError, zlib.error
+FORMATS = (*TABLE_FORMATS, "lines", *_files.VECTOR_FORMATS, *MATRICES)
 BY_SUFFIX = _files.VECTOR_SUFFIXES | {
-    **{f".{name}": name for name in (*TABLE_FORMATS, "npy", "npz", "mtx")},
+    **{f".{name}": name for name in (*TABLE_FORMATS, *MATRICES)},
     ".tsv": "csv",
     ".ndjson": "jsonl",
 }
@@ -82,13 +97,11 @@ def read(options: argparse.Namespace) -> Rows | _documents.Documents:
     if options.format == "lines":
         return _documents.read_lines(options)
     if options.format in _files.VECTOR_FORMATS:
-        return Rows(*_read_words(options))
+        return _read_words(options)
     if options.format == "edges":
         return Rows(*_graphs.read_edges(path, options))
-    if options.format == "npy":
-        return Rows(_read_array(options))
-    if options.format not in TABLE_FORMATS:
-        return Rows(_graphs.read_sparse(path, is_npz=options.format == "npz"))
+    if options.format in MATRICES:
+        return Rows(_read_matrix(options))
     with open_table(path, options) as table:
         embedded = _embeddings.find_column(table, options, bool(_documents.word_flags(options)))
         if embedded is not None:
@@ -98,7 +111,7 @@ def read(options: argparse.Namespace) -> Rows | _documents.Documents:
         return _tables.read_numbers(table, options)
 
 
-def _read_words(options: argparse.Namespace) -> tuple[NDArray, list[str]]:
+def _read_words(options: argparse.Namespace) -> Rows:
     n_words = options.limit or DEFAULT_WORDS
     try:
         words = _files.read_vectors(options.input, options, n_words)
@@ -109,19 +122,26 @@ def _read_words(options: argparse.Namespace) -> tuple[NDArray, list[str]]:
         raise ValueError(f"{error} {AS_TABLE} {AS_LINES}") from error
     if options.limit is None and len(words) >= n_words:
         print(f"Using the first {DEFAULT_WORDS:,} words; --limit changes that.")
-    return words[words.words[:n_words]], [str(word) for word in words.words[:n_words]]
+    return Rows(words[words.words[:n_words]], [str(word) for word in words.words[:n_words]])
 
 
-def _read_array(options: argparse.Namespace) -> NDArray:
-    path = options.input
+def _read_matrix(options: argparse.Namespace) -> Any:
+    path, (load, kind) = options.input, MATRICES[options.format]
     with open_to_read(path) as file:
-        try:
-            # Not the file itself, whose descriptor NumPy would read past the decompressor.
-            rows = np.lib.format.read_array(io.BytesIO(file.read()), allow_pickle=False)
-        except ValueError as error:
-            raise ValueError(f"{path} is not a .npy array of numbers: {error}") from None
+        # Not the file itself, whose descriptor NumPy would read past the decompressor.
+        content = io.BytesIO(file.read())
+    try:
+        rows = load(content)
+        if hasattr(rows, "check_format"):  # SciPy would follow a damaged index out of bounds.
+            rows.check_format(full_check=True)
+        rows = rows if options.format == "npy" else sp.csr_array(rows)
+    except _DAMAGED as error:
+        raise ValueError(f"{path} is not {kind}: {error}") from None
     if rows.ndim != 2 or rows.dtype.kind not in "biuf":
         raise ValueError(f"{path} must hold a 2-D array of numbers; got {rows.dtype} {rows.shape}.")
-    if len(bad := np.flatnonzero(~np.isfinite(rows[: options.limit]).all(axis=1))):
+    if sp.issparse(rows):
+        if not np.isfinite(rows.data).all():
+            raise ValueError(f"{path} has NaN or infinity.")
+    elif len(bad := np.flatnonzero(~np.isfinite(rows[: options.limit]).all(axis=1))):
         raise ValueError(f"{path} has NaN or infinity in the row at index {bad[0]}.")
     return rows

@@ -8,8 +8,8 @@ from matplotlib.image import imread
 
 from skw2v import WordVectors
 from skw2v._utils.docstrings import docstrings, prose
-from skw2v.cli._demo import pick_examples, read_start
-from skw2v.cli._demo_corpus import MAX_PASSAGES, sample_passages
+from skw2v.cli._demo import pick_examples
+from skw2v.cli._demo_corpus import MAX_PASSAGES, read_start, sample_passages
 from skw2v.datasets import make_two_topic_corpus
 
 
