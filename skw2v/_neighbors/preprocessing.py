@@ -116,11 +116,15 @@ def fit_preprocessor(X: Rows, metric: Metric) -> Preprocessor:
     sample = _euclidean_form(X[:: -(-len(X) // 128)], metric)
     centre = np.sort(sample, axis=0)[len(sample) // 2].copy()
     magnitudes = np.abs(sample - centre).max(axis=1)
-    magnitudes = np.sort(magnitudes[magnitudes > 0])
-    magnitude = (
-        magnitudes[(len(magnitudes) - 1) // 2] if len(magnitudes) else _widest_range(X, metric)
-    )
-    return Preprocessor(metric, False, {}, centre, 2.0 ** int(np.frexp(magnitude)[1] - 1))
+    if not magnitudes.any() and metric not in _ANGULAR:
+        magnitudes = (X.max(axis=0) - X.min(axis=0).astype(float)).max(keepdims=True)
+    return Preprocessor(metric, False, {}, centre, _typical_scale(magnitudes))
+
+
+def _typical_scale(magnitudes: NDArray) -> float:
+    """Round the median of those above 0 down to a power of two, by which division is exact."""
+    sizes = np.sort(magnitudes[magnitudes > 0])
+    return 2.0 ** int(np.frexp(sizes[(len(sizes) - 1) // 2])[1] - 1) if len(sizes) else 1.0
 
 
 def _refuse_similarities(X: Rows) -> None:
@@ -160,18 +164,11 @@ def _fit_sparse(rows: sp.csr_array, metric: Metric) -> Preprocessor:
     filled = np.flatnonzero(2 * np.bincount(rows.indices, minlength=n_features) > n)
     sample = rows[:: -(-n // 128)][:, filled].toarray()
     centre[filled] = np.sort(sample, axis=0)[len(sample) // 2]
-    magnitudes = np.sort(_max_abs_by_row(rows))
-    magnitudes = magnitudes[magnitudes > 0]
-    magnitude = magnitudes[(len(magnitudes) - 1) // 2] if len(magnitudes) else 1
-    return Preprocessor(metric, True, {}, centre, 2.0 ** int(np.frexp(magnitude)[1] - 1))
+    return Preprocessor(metric, True, {}, centre, _typical_scale(_max_abs_by_row(rows)))
 
 
 def _max_abs_by_row(rows: sp.csr_array) -> NDArray:
     return abs(rows).max(axis=1).toarray().ravel()
-
-
-def _widest_range(X: NDArray, metric: Metric) -> float:
-    return 1.0 if metric in _ANGULAR else (X.max(axis=0) - X.min(axis=0).astype(float)).max()
 
 
 def _dense(X: Rows) -> NDArray:

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
+from skw2v._neighbors._cpu.candidates import Candidates
 from skw2v._neighbors._cpu.lists import QuantizedLists
 from skw2v._neighbors.search import k_nearest
 from skw2v._neighbors.ties import tie_keys
@@ -29,8 +30,10 @@ def _first_pair(n_features):
 def scan(rows, queries, keys=None):
     centres = np.add.reduceat(rows, STARTS[:-1]) / np.diff(STARTS)[:, None].astype(np.float32)
     visits = np.array([(i, 0, len(queries)) for i in range(len(centres))])
+    found = Candidates(len(queries), K, queries, keys)
     lists = QuantizedLists(rows, centres, STARTS)
-    return lists.nearest(rows[queries], K, visits, np.arange(len(queries)), queries, keys)
+    lists.scan(rows[queries], visits, np.arange(len(queries)), found)
+    return found.read()
 
 
 def true_squares(rows, queries):

@@ -1,5 +1,14 @@
 # Selection of a query's k nearest rows from distances that arrive a block at a time.
 
+from libc.float cimport FLT_MAX
+from libc.math cimport logf
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+from skw2v._runtime.selection cimport move_least_first
+from skw2v._runtime.simd cimport LANES, load, lowest_bit, prefetch, splat, vec
+
+
 cdef extern from "lane_mask.h" nogil:
     unsigned lanes_at_most(vec a, vec b)
 
@@ -11,14 +20,29 @@ cdef enum:
     BLOCK = 64  # distances that are compared with the bound at once
 
 
-cdef struct Candidates:
+cdef struct Candidates:  # The arrays of the class in candidates.py, by query.
     uint64_t* keys  # one per candidate neighbour: the distance's bits, then the row's rank
-    Py_ssize_t capacity  # of `keys`: 2 k + BLOCK + 2 or more. The last is the greatest wanted.
+    Py_ssize_t capacity  # of a query's keys: 2 k + BLOCK + 2. The last is the greatest wanted.
     Py_ssize_t k
-    Py_ssize_t size
-    float bound  # no greater distance can be among the k least
-    int32_t skipped
-    const uint32_t* tie_key  # NULL if ties go to the lower row
+    Py_ssize_t n_queries
+    int32_t* sizes
+    float* bounds  # no greater distance can be among the k least
+    const int32_t* skipped
+    const uint32_t* tie_keys  # NULL if ties go to the lower row
+
+
+cdef Candidates view_of(candidates) except *:
+    cdef uint64_t[:, ::1] keys = candidates.keys
+    cdef int32_t[::1] sizes = candidates.sizes, skipped = candidates.skipped
+    cdef float[::1] bounds = candidates.bounds
+    cdef const uint32_t[::1] tie_keys = candidates.tie_keys
+    cdef const uint32_t* first_key = NULL
+    if tie_keys is not None:
+        first_key = &tie_keys[0]
+    return Candidates(
+        &keys[0, 0], keys.shape[1], candidates.k, keys.shape[0], &sizes[0], &bounds[0],
+        &skipped[0], first_key,
+    )
 
 
 cdef inline uint32_t rank_row(const uint32_t* tie_key, uint32_t row) noexcept nogil:
@@ -47,25 +71,24 @@ cdef inline uint64_t make_key(float distance, uint32_t low_half) noexcept nogil:
 
 
 cdef separate_void add_candidates(
-    Candidates* found, const float* distances, const int32_t* rows, Py_ssize_t n
+    Candidates* found, Py_ssize_t q, const float* distances, const int32_t* rows, Py_ssize_t n
 ) noexcept nogil:
-    """Offer n rows. Their distances are padded to a multiple of BLOCK, with any values."""
-    cdef Py_ssize_t first, part, lane, size = found.size
+    """Offer n rows to query q. Any values may pad their distances to a multiple of BLOCK."""
+    cdef Py_ssize_t first, part, lane, size = found.sizes[q]
     cdef uint64_t passed, key, limit
-    cdef uint64_t* keys = found.keys
-    cdef int32_t skipped = found.skipped
-    cdef const uint32_t* tie_key = found.tie_key
+    cdef uint64_t* keys = found.keys + q * found.capacity
+    cdef int32_t skipped = found.skipped[q]
+    cdef const uint32_t* tie_key = found.tie_keys + q if found.tie_keys else NULL
+    cdef vec bound = splat(found.bounds[q])
     for first from 0 <= first < n by BLOCK:
         passed = 0
         for part from 0 <= part < BLOCK by LANES:
-            passed |= (
-                <uint64_t>lanes_at_most(load(distances + first + part), splat(found.bound)) << part
-            )
+            passed |= <uint64_t>lanes_at_most(load(distances + first + part), bound) << part
         if n - first < BLOCK:
             passed &= (<uint64_t>1 << (n - first)) - 1
         if not passed:
             continue
-        limit = keys[found.capacity - 1] if found.bound < FLT_MAX else <uint64_t>-1
+        limit = keys[found.capacity - 1] if found.bounds[q] < FLT_MAX else <uint64_t>-1
         while passed:
             lane = first + lowest_bit(passed)
             passed &= passed - 1
@@ -74,20 +97,20 @@ cdef separate_void add_candidates(
                 keys[size] = key
                 size += 1
         if size + BLOCK >= found.capacity:
-            found.size = size
-            tighten_bound(found)
-            size = found.size
-    found.size = size
+            found.sizes[q] = size
+            tighten_bound(found, q)
+            size, bound = found.sizes[q], splat(found.bounds[q])
+    found.sizes[q] = size
 
 
-cdef separate_void tighten_bound(Candidates* found) noexcept nogil:
+cdef separate_void tighten_bound(Candidates* found, Py_ssize_t q) noexcept nogil:
     """Drop most of the candidates beyond the k nearest.
 
     Counting the keys under a limit is far faster than partitioning them, so a limit that keeps
     about k is looked for first. The logarithm of that count is nearly linear in the key.
     """
-    cdef int64_t* keys = <int64_t*>found.keys  # Signed, as vectors compare them.
-    cdef Py_ssize_t i, count, n = found.size, k = found.k, n_tries = 6 if k > 1 else 0
+    cdef int64_t* keys = <int64_t*>found.keys + q * found.capacity  # Vectors compare signed ones.
+    cdef Py_ssize_t i, count, n = found.sizes[q], k = found.k, n_tries = 6 if k > 1 else 0
     cdef int64_t limit, low = keys[0], high = keys[0]
     cdef float log_low = 0, log_high = logf(n), log_wanted = logf(k + k // 16 + 0.5)
     for i in range(n):
@@ -107,13 +130,13 @@ cdef separate_void tighten_bound(Candidates* found) noexcept nogil:
     if k <= count <= k + k // 8 + 1:
         keep_up_to(keys, n, limit)
     else:
-        move_least_first(found.keys, n, k)
+        move_least_first(<uint64_t*>keys, n, k)
         limit, count = 0, k
         for i in range(k):
             limit = max(limit, keys[i])
-    found.size, keys[found.capacity - 1] = count, limit
+    found.sizes[q], keys[found.capacity - 1] = count, limit
     cdef uint32_t bits = <uint32_t>(limit >> 32)
-    memcpy(&found.bound, &bits, 4)
+    memcpy(found.bounds + q, &bits, 4)
 
 
 cdef inline void keep_up_to(int64_t* keys, Py_ssize_t n, int64_t limit) noexcept nogil:
@@ -134,7 +157,9 @@ cdef inline void keep_up_to(int64_t* keys, Py_ssize_t n, int64_t limit) noexcept
 
 cdef separate_void keep_nearest(Candidates* found) noexcept nogil:
     """Drop all candidates but the k nearest, when no more will come."""
-    if found.size > found.k + found.k // 4 + 4:
-        tighten_bound(found)
-    move_least_first(found.keys, found.size, found.k)
-    found.size = min(found.size, found.k)
+    cdef Py_ssize_t q
+    for q in range(found.n_queries):
+        if found.sizes[q] > found.k + found.k // 4 + 4:
+            tighten_bound(found, q)
+        move_least_first(found.keys + q * found.capacity, found.sizes[q], found.k)
+        found.sizes[q] = min(found.sizes[q], found.k)

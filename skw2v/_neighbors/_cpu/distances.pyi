@@ -1,16 +1,13 @@
 from numpy.typing import NDArray
 
+from skw2v._neighbors._cpu.candidates import Candidates
+
 def select_nearest(
     queries: NDArray,
-    skipped: NDArray,
-    tie_keys: NDArray | None,
     panels: NDArray,
     panel_rows: NDArray,
     visits: NDArray,
     visitors: NDArray,
-    k: int,
-    keys: NDArray,
-    sizes: NDArray,
-    bounds: NDArray,
+    candidates: Candidates,
 ) -> None: ...
 def squared_distances(queries: NDArray, panels: NDArray, out: NDArray) -> None: ...

@@ -4,15 +4,7 @@ A panel holds PANEL dense rows, feature by feature. Its distances sum squared di
 |x|² + |y|² - 2xy: they keep their digits far from the origin, and equal rows give exactly zero.
 """
 
-from libc.float cimport FLT_MAX
-from libc.math cimport logf
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memcpy
-
-from skw2v._runtime.simd cimport (
-    LANES, load, load_once, lowest_bit, muladd, prefetch, splat, store, vec
-)
-from skw2v._runtime.selection cimport move_least_first
+from skw2v._runtime.simd cimport load_once, muladd, store
 
 include "candidates.pxi"
 
@@ -60,36 +52,27 @@ cdef separate_void tile_distances(
 
 def select_nearest(
     const float[:, ::1] queries,
-    const int32_t[::1] skipped,
-    const uint32_t[::1] tie_keys,  # or None
     const float[:, :, ::1] panels,
     const int32_t[:, ::1] panel_rows,
-    const int32_t[:, ::1] visits,
-    const int32_t[::1] visitors,
-    Py_ssize_t k,
-    uint64_t[:, ::1] keys,  # OUT
-    int32_t[::1] sizes,  # OUT
-    float[::1] bounds,  # scratch
+    const int64_t[:, ::1] visits,
+    const int64_t[::1] visitors,
+    candidates,  # IN, OUT
 ):
-    """Leave in keys[q, :sizes[q]] the (at most) k nearest rows that query q meets, in any order.
+    """Offer each query the rows that it visits.
 
     A visit is (first panel, end panel, first visitor, end visitor), and a visitor names a query.
-    Query q never takes row skipped[q].
     """
     cdef Py_ssize_t visit, first, n_members, member, q, panel, n_panels, n_steps, pace, following
     cdef const char* ahead
     cdef const float* tile[TILE]
     cdef float* out[TILE]
     cdef float distances[TILE][RUN * PANEL]
-    cdef Candidates found = Candidates(NULL, keys.shape[1], k, 0, 0, 0, NULL)
+    cdef Candidates found = view_of(candidates)
     with nogil:
         for member in range(TILE):
             out[member] = distances[member]
             for q in range(RUN * PANEL):
                 distances[member][q] = 0
-        for q in range(queries.shape[0]):
-            sizes[q] = 0
-            bounds[q] = FLT_MAX  # Padding rows are infinitely far.
         for visit in range(visits.shape[0]):
             for panel from visits[visit, 0] <= panel < visits[visit, 1] by RUN:
                 n_panels = min(<Py_ssize_t>RUN, visits[visit, 1] - panel)
@@ -113,16 +96,10 @@ def select_nearest(
                     ahead += pace * n_steps * panels.shape[1]
                     for member in range(n_members):
                         q = visitors[first + member]
-                        found.keys, found.size, found.bound = &keys[q, 0], sizes[q], bounds[q]
-                        found.skipped = skipped[q]
-                        if tie_keys is not None:
-                            found.tie_key = &tie_keys[q]
-                        add_candidates(&found, out[member], &panel_rows[panel, 0], PANEL * n_panels)
-                        sizes[q], bounds[q] = found.size, found.bound
-        for q in range(queries.shape[0]):
-            found.keys, found.size = &keys[q, 0], sizes[q]
-            keep_nearest(&found)
-            sizes[q] = found.size
+                        add_candidates(
+                            &found, q, out[member], &panel_rows[panel, 0], PANEL * n_panels
+                        )
+        keep_nearest(&found)
 
 
 def squared_distances(

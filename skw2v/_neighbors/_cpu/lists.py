@@ -1,56 +1,29 @@
-"""Lists of dense rows in the layouts that the compiled scans read, and the calls of those scans."""
+"""Lists of dense rows in the layouts that the compiled scans read, and the calls of those scans.
 
-from abc import ABC, abstractmethod
+List i holds rows starts[i] to starts[i + 1], in panels of its own. A scan offers each query the
+rows that it visits. A visit is a list, and a start and an end in `visitors`, which numbers queries.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skw2v._neighbors._cpu import distances, quantized_scan
-from skw2v._neighbors._cpu.candidates import empty_keys, read_keys, skipped_rows
+from skw2v._neighbors._cpu.candidates import Candidates
 from skw2v._runtime.memory import aligned_zeros
 from skw2v._runtime.threads import spans
 
 PANEL = 32
-#: Arguments of `select_nearest`: queries, skipped and tie_keys; k, keys, sizes and bounds.
-_Queries = tuple[NDArray, NDArray, NDArray | None]
-_Found = tuple[int, NDArray, NDArray, NDArray]
 
 
-class Lists(ABC):
-    """List i holds rows starts[i] to starts[i + 1], in panels of its own."""
-
-    def __init__(self, starts: NDArray) -> None:
-        self._first_panels = np.append(0, np.cumsum(-(-np.diff(starts) // PANEL)))
-
-    def nearest(
-        self,
-        queries: NDArray,
-        k: int,
-        visits: NDArray,
-        visitors: NDArray,
-        skipped: NDArray | None = None,
-        tie_keys: NDArray | None = None,
-    ) -> tuple[NDArray, NDArray]:
-        """Return the k nearest rows that each query visits, and their squared distances.
-
-        A visit is a list, and a start and an end in `visitors`, which holds numbers of queries.
-        """
-        n = len(queries)
-        keys, sizes, bounds = empty_keys(n, k), np.empty(n, np.int32), np.empty(n, np.float32)
-        plan = visits.astype(np.int32), visitors.astype(np.int32)
-        self._scan((queries, skipped_rows(skipped, n), tie_keys), *plan, (k, keys, sizes, bounds))
-        return read_keys(keys[:, :k], sizes, tie_keys)
-
-    @abstractmethod
-    def _scan(self, queries: _Queries, visits: NDArray, visitors: NDArray, found: _Found) -> None:
-        """Call a kernel's `select_nearest`."""
+def _first_panels(starts: NDArray) -> NDArray:
+    return np.append(0, np.cumsum(-(-np.diff(starts) // PANEL)))
 
 
-class FloatLists(Lists):
+class FloatLists:
     """Panels of floats (see distances.pyx)."""
 
     def __init__(self, rows: NDArray, starts: NDArray) -> None:
-        super().__init__(starts)
+        self._first_panels = _first_panels(starts)
         sizes, n_features = np.diff(starts), rows.shape[1]
         slots = np.arange(len(rows))
         slots += np.repeat(PANEL * self._first_panels[:-1] - starts[:-1], sizes)
@@ -68,20 +41,18 @@ class FloatLists(Lists):
         distances.squared_distances(queries, self._panels, squares)
         return squares.compress(self._panel_rows.ravel() >= 0, axis=1)
 
-    def _scan(self, queries: _Queries, visits: NDArray, visitors: NDArray, found: _Found) -> None:
+    def scan(self, queries: NDArray, visits: NDArray, visitors: NDArray, found: Candidates) -> None:
         ends = self._first_panels[visits[:, :1] + [0, 1]]
-        visits = np.hstack([ends, visits[:, 1:]], dtype=np.int32)
-        arguments = *queries, self._panels, self._panel_rows, visits, visitors, *found
-        distances.select_nearest(*arguments)
+        visits = np.hstack([ends, visits[:, 1:]])
+        distances.select_nearest(queries, self._panels, self._panel_rows, visits, visitors, found)
 
 
-class QuantizedLists(Lists):
+class QuantizedLists:
     """Panels of bytes, for rows that lie about their lists' centres (see quantized_scan.pyx)."""
 
     def __init__(self, rows: NDArray, centres: NDArray, starts: NDArray) -> None:
-        super().__init__(starts)
         rows, starts = np.ascontiguousarray(rows), starts.astype(np.int64)
-        first_panels, self._n_features = self._first_panels, rows.shape[1]
+        first_panels, self._n_features = _first_panels(starts), rows.shape[1]
         panels = aligned_zeros((first_panels[-1], (rows.shape[1] + 1) // 2, PANEL), np.uint16)
         terms = aligned_zeros((len(panels), 2, PANEL))
         for i, end in spans(len(centres), max(1, 2**24 * len(centres) // rows.size)):
@@ -91,9 +62,8 @@ class QuantizedLists(Lists):
         # The order of a panel's rows depends on the build.
         self._select_nearest = quantized_scan.select_nearest
 
-    def _scan(self, queries: _Queries, visits: NDArray, visitors: NDArray, found: _Found) -> None:
-        arguments = *queries, *self._arrays, visits, visitors, *found, *self._scratch()
-        self._select_nearest(*arguments)
+    def scan(self, queries: NDArray, visits: NDArray, visitors: NDArray, found: Candidates) -> None:
+        self._select_nearest(queries, *self._arrays, visits, visitors, found, *self._scratch())
 
     def _scratch(self) -> tuple[NDArray, NDArray]:
         """Return room for one row less its centre, and for the codes of four."""

@@ -5,7 +5,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from skw2v._neighbors._cpu import sparse_distances
-from skw2v._neighbors._cpu.candidates import empty_keys, key_distances, read_keys, skipped_rows
+from skw2v._neighbors._cpu.candidates import Candidates, key_distances
 from skw2v._neighbors._cpu.sparse_search import SparseSearch, compressed
 from skw2v._neighbors.preprocessing import Preprocessor
 from skw2v._neighbors.search import row_of_entries
@@ -48,34 +48,29 @@ class PrunedSparseSearch(SparseSearch):
         skipped: NDArray | None = None,
         tie_keys: NDArray | None = None,
     ) -> tuple[NDArray, NDArray]:
-        skipped = skipped_rows(skipped, queries.shape[0])
         rows, distances, is_unsure = self.nearest_candidates(queries, k, skipped, tie_keys)
         if len(unsure := np.flatnonzero(is_unsure)):
-            keys = None if tie_keys is None else tie_keys[unsure]
-            exact = super().nearest(queries[unsure], k, skipped[unsure], keys)
-            rows[unsure], distances[unsure] = exact
+            options = (None if part is None else part[unsure] for part in (skipped, tie_keys))
+            rows[unsure], distances[unsure] = super().nearest(queries[unsure], k, *options)
         return rows, distances
 
     def nearest_candidates(
-        self, queries: sp.csr_array, k: int, skipped: NDArray, tie_keys: NDArray | None
+        self, queries: sp.csr_array, k: int, skipped: NDArray | None, tie_keys: NDArray | None
     ) -> tuple[NDArray, NDArray, NDArray]:
         """Return what the followed lists give, and which queries need the exact search."""
         norms, is_followed = self._square_norms(queries), self.choose_features(queries)
         is_complete = np.bincount(row_of_entries(queries), ~is_followed, len(norms)) == 0
-        n_candidates = max(self.n_candidates, k)
-        keys, sizes = self._select_candidates(
-            queries, is_followed, norms, n_candidates, skipped, tie_keys
-        )
+        found = Candidates(len(norms), max(self.n_candidates, k), skipped, tie_keys)
+        self._select_candidates(queries, is_followed, norms, found)
         if tie_keys is not None:
-            self._add_random_rows(keys, sizes, is_complete & (sizes < k), k, skipped, tie_keys)
-        asked, known = (compressed(queries), norms, tie_keys), (self._rows, self._norms)
-        scratch = np.zeros(queries.shape[1]), np.empty(n_candidates, np.int32)
-        sparse_distances.rerank(*asked, *known, self._is_jaccard, *scratch, keys, sizes)
-        keys = keys[:, :n_candidates]
-        rows, distances = (part[:, :k] for part in read_keys(keys, sizes, tie_keys))
+            self._add_random_rows(found, is_complete & (found.sizes < k), k, tie_keys)
+        asked, known = (compressed(queries), norms), (self._rows, self._norms)
+        scratch = np.zeros(queries.shape[1]), np.empty(found.k, np.int32)
+        sparse_distances.rerank(*asked, *known, self._is_jaccard, *scratch, found)
+        rows, distances = (part[:, :k] for part in found.read())
         excess = distances[:, -1] - self._distance_to_unrelated(norms, k).astype(np.float32)
         is_unsure = np.where(
-            is_complete, excess > 0, (excess >= 0) | _is_surprising(keys, sizes, distances)
+            is_complete, excess > 0, (excess >= 0) | _is_surprising(found, distances)
         )
         return rows.copy(), self._to_metric(distances.copy()), is_unsure
 
@@ -98,14 +93,8 @@ class PrunedSparseSearch(SparseSearch):
         return norms + self._sorted_norms[min(k // 16, len(self._norms) - 1)]
 
     def _select_candidates(
-        self,
-        queries: sp.csr_array,
-        is_followed: NDArray,
-        norms: NDArray,
-        k: int,
-        skipped: NDArray,
-        tie_keys: NDArray | None,
-    ) -> tuple[NDArray, NDArray]:
+        self, queries: sp.csr_array, is_followed: NDArray, norms: NDArray, found: Candidates
+    ) -> None:
         n = queries.shape[0]
         along_mean = queries.data * self._mean[queries.indices] * ~is_followed
         rests = np.bincount(row_of_entries(queries), along_mean, n).astype(np.float32)
@@ -116,27 +105,18 @@ class PrunedSparseSearch(SparseSearch):
             self._lists[0][features + 1],
             self._lists[0][features],
         )
-        asked = norms, rests, skipped, tie_keys
         known = self._lists, self._summaries, self._is_jaccard
         scratch = np.zeros(_STRIPE, np.float32), np.empty(_STRIPE + 1, np.int32)
-        keys, sizes, bounds = empty_keys(n, k), np.empty(n, np.int32), np.empty(n, np.float32)
-        sparse_distances.select_candidates(*terms, *asked, *known, k, *scratch, keys, sizes, bounds)
-        return keys, sizes
+        sparse_distances.select_candidates(*terms, norms, rests, *known, *scratch, found)
 
     def _add_random_rows(
-        self,
-        keys: NDArray,
-        sizes: NDArray,
-        is_short: NDArray,
-        k: int,
-        skipped: NDArray,
-        tie_keys: NDArray,
+        self, found: Candidates, is_short: NDArray, k: int, tie_keys: NDArray
     ) -> None:
         """Bring short lists of candidates up to k, from rows that share nothing with a query."""
-        short = np.flatnonzero(is_short)
+        short, keys, sizes = np.flatnonzero(is_short), found.keys, found.sizes
         tie_keys, is_taken = tie_keys[short, None], np.arange(k) < sizes[short, None]
         draws = rank_rows(tie_keys, np.arange(k + 8)).astype(np.int64) * len(self._norms) >> 32
-        own = rank_rows(tie_keys, skipped[short, None])
+        own = rank_rows(tie_keys, found.skipped[short, None])
         taken = np.where(is_taken, keys[short, :k].astype(np.uint32), own)
         # The lowest bit marks a drawn row, so that a repeat sorts behind the row that was taken.
         pool = np.hstack(
@@ -150,12 +130,12 @@ class PrunedSparseSearch(SparseSearch):
         keys[short, :k], sizes[short] = chosen, (chosen >> 32 < 2).sum(axis=1)
 
 
-def _is_surprising(keys: NDArray, sizes: NDArray, distances: NDArray) -> NDArray:
+def _is_surprising(found: Candidates, distances: NDArray) -> NDArray:
     """Whether many of the nearest rows were among the less likely half of the candidates.
 
     More of them are then likely to be among the rows that were left out.
     """
-    n_nearest, places = -(-distances.shape[1] // 3), np.arange(keys.shape[1])
-    is_unlikely = (places >= sizes[:, None] // 2) & (places < sizes[:, None])
-    is_near = key_distances(keys) < distances[:, n_nearest - 1, None]
+    n_nearest, places, sizes = -(-distances.shape[1] // 3), np.arange(found.k), found.sizes[:, None]
+    is_unlikely = (places >= sizes // 2) & (places < sizes)
+    is_near = key_distances(found.keys[:, : found.k]) < distances[:, n_nearest - 1, None]
     return (is_unlikely & is_near).sum(axis=1) > _MOST_SURPRISES * n_nearest

@@ -1,5 +1,7 @@
 from numpy.typing import NDArray
 
+from skw2v._neighbors._cpu.candidates import Candidates
+
 def quantize_lists(
     rows: NDArray,
     centres: NDArray,
@@ -12,8 +14,6 @@ def quantize_lists(
 ) -> None: ...
 def select_nearest(
     queries: NDArray,
-    skipped: NDArray,
-    tie_keys: NDArray | None,
     rows: NDArray,
     centres: NDArray,
     starts: NDArray,
@@ -22,10 +22,7 @@ def select_nearest(
     terms: NDArray,
     visits: NDArray,
     visitors: NDArray,
-    k: int,
-    keys: NDArray,
-    sizes: NDArray,
-    bounds: NDArray,
+    candidates: Candidates,
     gaps: NDArray,
     room: NDArray,
 ) -> None: ...

@@ -11,16 +11,12 @@ The features are taken in pairs, j with j + n_pairs, and a pair's two bytes make
 holds the words of PANEL rows, pair by pair.
 """
 
-from libc.float cimport FLT_MAX
-from libc.math cimport logf, sqrtf
-from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.math cimport sqrtf
+from libc.stdint cimport uint16_t
 
-from skw2v._runtime.simd cimport (
-    LANES, count_bits, first_lanes, load, lowest_bit, muladd, prefetch, splat, store, total, vabs,
-    vec, vmax,
-)
-from skw2v._runtime.selection cimport move_least_first
+from skw2v._runtime.simd cimport count_bits, first_lanes, muladd, store, total, vabs, vmax
+
+include "candidates.pxi"
 
 
 cdef extern from "byte_products.h" nogil:
@@ -34,8 +30,6 @@ cdef extern from "byte_products.h" nogil:
     vec rounded(vec a)
     void store_byte_pairs(uint32_t* p, vec low, vec high)
     float greatest(vec a)
-
-include "candidates.pxi"
 
 cdef enum:
     PANEL = 32
@@ -222,20 +216,15 @@ cdef separate_void true_distances(
 
 def select_nearest(
     const float[:, ::1] queries,
-    const int32_t[::1] skipped,
-    const uint32_t[::1] tie_keys,  # or None
     const float[:, ::1] rows,
     const float[:, ::1] centres,
     const int64_t[::1] starts,
     const int64_t[::1] first_panels,
     const uint16_t[:, :, ::1] panels,
     const float[:, :, ::1] terms,
-    const int32_t[:, ::1] visits,
-    const int32_t[::1] visitors,
-    Py_ssize_t k,
-    uint64_t[:, ::1] keys,  # OUT
-    int32_t[::1] sizes,  # OUT
-    float[::1] bounds,  # scratch
+    const int64_t[:, ::1] visits,
+    const int64_t[::1] visitors,
+    candidates,  # IN, OUT
     float[::1] gaps,  # scratch
     uint32_t[:, ::1] room,  # scratch
 ):
@@ -249,7 +238,7 @@ def select_nearest(
     cdef uint32_t admitted[TILE * RUN]
     cdef int32_t listed[TILE][RUN * PANEL + 4]
     cdef float distances[RUN * PANEL]
-    cdef Candidates found = Candidates(NULL, keys.shape[1], k, 0, 0, 0, NULL)
+    cdef Candidates found = view_of(candidates)
     with nogil:
         for member in range(TILE):
             codes[member] = code_in(room, member)
@@ -257,8 +246,6 @@ def select_nearest(
             admitted[i] = 0
         for i in range(RUN * PANEL):
             distances[i] = 0
-        for q in range(queries.shape[0]):
-            sizes[q], bounds[q] = 0, FLT_MAX
         for visit in range(visits.shape[0]):
             i = visits[visit, 0]
             for first from visits[visit, 1] <= first < visits[visit, 2] by TILE:
@@ -274,7 +261,7 @@ def select_nearest(
                     n_rows = min(<Py_ssize_t>RUN * PANEL, starts[i + 1] - row)
                     panel = first_panels[i] + (row - starts[i]) // PANEL
                     for member in range(TILE):
-                        tile_bounds[member] = bounds[tile[member]]
+                        tile_bounds[member] = found.bounds[tile[member]]
                     admit_rows(
                         codes, tile_bounds, &panels[panel, 0, 0], &terms[panel, 0, 0],
                         (n_rows - 1) // PANEL + 1, panels.shape[1], admitted,
@@ -293,16 +280,8 @@ def select_nearest(
                             &queries[q, 0], &rows[0, 0], n_features, listed[member],
                             counts[member], distances,
                         )
-                        found.keys, found.size, found.bound = &keys[q, 0], sizes[q], bounds[q]
-                        found.skipped = skipped[q]
-                        if tie_keys is not None:
-                            found.tie_key = &tie_keys[q]
-                        add_candidates(&found, distances, listed[member], counts[member])
-                        sizes[q], bounds[q] = found.size, found.bound
-        for q in range(queries.shape[0]):
-            found.keys, found.size = &keys[q, 0], sizes[q]
-            keep_nearest(&found)
-            sizes[q] = found.size
+                        add_candidates(&found, q, distances, listed[member], counts[member])
+        keep_nearest(&found)
 
 
 cdef inline void prefetch_row(const float* row, Py_ssize_t n) noexcept nogil:

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from skw2v._neighbors._cpu.candidates import Candidates
 from skw2v._neighbors._cpu.lists import PANEL, FloatLists, QuantizedLists
 from skw2v._neighbors.search import Search
 
@@ -35,10 +36,11 @@ class DenseSearch(Search):
         skipped: NDArray | None = None,
         tie_keys: NDArray | None = None,
     ) -> tuple[NDArray, NDArray]:
-        visits = np.zeros((self._n_lists, 3), np.int32)
+        visits = np.zeros((self._n_lists, 3), np.int64)
         visits[:, 0], visits[:, 2] = np.arange(self._n_lists), len(queries)
-        visitors = np.arange(len(queries))
-        rows, squares = self._lists.nearest(queries, k, visits, visitors, skipped, tie_keys)
+        found = Candidates(len(queries), k, skipped, tie_keys)
+        self._lists.scan(queries, visits, np.arange(len(queries)), found)
+        rows, squares = found.read()
         return rows, _from_squares(squares, self._squared)
 
 
@@ -75,7 +77,8 @@ class InvertedFileSearch(Search):
         lists, visitors = np.divmod(np.sort(probes * np.int64(n) + np.arange(n)[:, None], None), n)
         visits = _runs(lists)
         visits[:, 0] %= n_lists
-        rows, squares = self._lists.nearest(queries, k, visits, visitors, skipped, tie_keys)
+        self._lists.scan(queries, visits, visitors, found := Candidates(n, k, skipped, tie_keys))
+        rows, squares = found.read()
         return rows, _from_squares(squares, self._squared)
 
     def _choose_probes(self, queries: NDArray, own_rows: NDArray | None) -> NDArray:

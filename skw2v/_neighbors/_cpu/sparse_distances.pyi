@@ -1,5 +1,7 @@
 from numpy.typing import NDArray
 
+from skw2v._neighbors._cpu.candidates import Candidates
+
 _Compressed = tuple[NDArray, NDArray, NDArray]
 
 def all_distances(
@@ -18,27 +20,20 @@ def select_candidates(
     cursors: NDArray,
     query_norms: NDArray,
     rests: NDArray,
-    skipped: NDArray,
-    tie_keys: NDArray | None,
     list_arrays: _Compressed,
     summaries: NDArray,
     is_jaccard: bool,
-    k: int,
     dots: NDArray,
     met: NDArray,
-    keys: NDArray,
-    sizes: NDArray,
-    bounds: NDArray,
+    candidates: Candidates,
 ) -> None: ...
 def rerank(
     query_arrays: _Compressed,
     query_norms: NDArray,
-    tie_keys: NDArray | None,
     row_arrays: _Compressed,
     norms: NDArray,
     is_jaccard: bool,
     dense: NDArray,
     members: NDArray,
-    keys: NDArray,
-    sizes: NDArray,
+    candidates: Candidates,
 ) -> None: ...

@@ -4,13 +4,9 @@ A feature's posting list names the rows that have it, and their values. A norm h
 one. Distances are squared Euclidean or Jaccard's, computed in float64 to keep enough digits.
 """
 
-from libc.float cimport FLT_MAX
-from libc.math cimport logf
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
-from skw2v._runtime.simd cimport LANES, inlined_void, load, lowest_bit, prefetch, splat, vec
-from skw2v._runtime.selection cimport move_least_first
+from skw2v._runtime.simd cimport inlined_void
 
 include "candidates.pxi"
 
@@ -104,8 +100,8 @@ cdef Py_ssize_t follow_lists(
 
 
 cdef void estimate_distances(
-    Candidates* found, const int32_t* met, Py_ssize_t n_met, Py_ssize_t offset, float* dots,
-    const float* summaries, float norm, float rest, bint is_jaccard, float* scratch,
+    Candidates* found, Py_ssize_t q, const int32_t* met, Py_ssize_t n_met, Py_ssize_t offset,
+    float* dots, const float* summaries, float norm, float rest, bint is_jaccard, float* scratch,
 ) noexcept nogil:
     """Offer the rows met at their estimated distances, and clear their dot products.
 
@@ -129,7 +125,7 @@ cdef void estimate_distances(
         else:
             for i in range(n):
                 estimates[i] = max(<float>0, 2 * (norm - estimates[i]) + norms[i])
-        add_candidates(found, estimates, met + first, n)
+        add_candidates(found, q, estimates, met + first, n)
 
 
 cdef inline double dot_product(Compressed rows, Py_ssize_t row, const double* dense) noexcept nogil:
@@ -160,29 +156,22 @@ def select_candidates(
     int64_t[::1] cursors,  # IN: the start of each list. These three have a spare entry at the end.
     const double[::1] query_norms,
     const float[::1] rests,
-    const int32_t[::1] skipped,
-    const uint32_t[::1] tie_keys,  # or None
     tuple list_arrays,
     const float[:, ::1] summaries,
     bint is_jaccard,
-    Py_ssize_t k,
     float[::1] dots,  # scratch: zeros, for the stripe of rows that all queries take in turn
     int32_t[::1] met,  # scratch: one longer
-    uint64_t[:, ::1] keys,  # OUT
-    int32_t[::1] sizes,  # OUT
-    float[::1] bounds,  # scratch
+    candidates,  # IN, OUT
 ):
-    """Leave in keys[q, :sizes[q]] the k rows that look nearest among those on query q's lists."""
+    """Offer each query the rows on its lists, at their estimated distances."""
     cdef Compressed lists = compressed(list_arrays[0], list_arrays[1], list_arrays[2])
-    cdef Py_ssize_t first, q, i, n_met, stripe = dots.shape[0], last = keys.shape[0] - 1
-    cdef Candidates found = Candidates(NULL, keys.shape[1], k, 0, 0, 0, NULL)
+    cdef Py_ssize_t first, q, i, n_met, stripe = dots.shape[0], last = query_norms.shape[0] - 1
+    cdef Candidates found = view_of(candidates)
     cdef float scratch[2 * RUN]
     with nogil:
         memset(scratch, 0, sizeof(scratch))
-        for q in range(keys.shape[0]):
-            sizes[q], bounds[q] = 0, FLT_MAX
         for first from 0 <= first < summaries.shape[0] by stripe:
-            for q in range(keys.shape[0]):
+            for q in range(found.n_queries):
                 for i in range(starts[min(q + 1, last)], starts[min(q + 1, last) + 1]):
                     prefetch(lists.indices + cursors[i])
                     prefetch(lists.values + cursors[i])
@@ -191,45 +180,38 @@ def select_candidates(
                     &factors[i], &cursors[i], &ends[i], starts[q + 1] - i, lists, first,
                     first + stripe, &dots[0], &met[0],
                 )
-                found.keys, found.size, found.bound = &keys[q, 0], sizes[q], bounds[q]
-                found.skipped = skipped[q]
-                if tie_keys is not None:
-                    found.tie_key = &tie_keys[q]
                 estimate_distances(
-                    &found, &met[0], n_met, first, &dots[0], &summaries[0, 0],
+                    &found, q, &met[0], n_met, first, &dots[0], &summaries[0, 0],
                     <float>query_norms[q], rests[q], is_jaccard, scratch,
                 )
-                if first + stripe >= summaries.shape[0]:
-                    keep_nearest(&found)
-                sizes[q], bounds[q] = found.size, found.bound
+        keep_nearest(&found)
 
 
 def rerank(
     tuple query_arrays,
     const double[::1] query_norms,
-    const uint32_t[::1] tie_keys,  # or None
     tuple row_arrays,
     const double[::1] norms,
     bint is_jaccard,
     double[::1] dense,  # scratch: zeros, one per feature
     int32_t[::1] members,  # scratch: one per candidate
-    uint64_t[:, ::1] keys,  # IN, OUT
-    const int32_t[::1] sizes,
+    candidates,  # IN, OUT
 ):
-    """Give the candidates in keys[q, :sizes[q]] their true distances, the likelier half first."""
+    """Give each query's candidates their true distances, with the likelier half first."""
     cdef Compressed queries = compressed(query_arrays[0], query_arrays[1], query_arrays[2])
     cdef Compressed rows = compressed(row_arrays[0], row_arrays[1], row_arrays[2])
-    cdef const uint32_t* tie_key = NULL
+    cdef Candidates found = view_of(candidates)
+    cdef const uint32_t* tie_key
+    cdef uint64_t* keys
     cdef Py_ssize_t q, n, i, entry
     cdef double both, square
     with nogil:
-        for q in range(keys.shape[0]):
-            n = sizes[q]
-            move_least_first(&keys[q, 0], n, n // 2)
-            if tie_keys is not None:
-                tie_key = &tie_keys[q]
+        for q in range(found.n_queries):
+            keys, n = found.keys + q * found.capacity, found.sizes[q]
+            tie_key = found.tie_keys + q if found.tie_keys else NULL
+            move_least_first(keys, n, n // 2)
             for i in range(n):
-                members[i] = row_at_rank(tie_key, <uint32_t>keys[q, i])
+                members[i] = row_at_rank(tie_key, <uint32_t>keys[i])
                 prefetch(rows.starts + members[i])
                 prefetch(&norms[members[i]])
             for entry in range(queries.starts[q], queries.starts[q + 1]):
@@ -238,6 +220,6 @@ def rerank(
                 prefetch_row(rows, members[min(i + AHEAD, n - 1)])
                 both = query_norms[q] + norms[members[i]]
                 square = both - 2 * dot_product(rows, members[i], &dense[0])
-                keys[q, i] = make_key(to_distance(square, both, is_jaccard), <uint32_t>keys[q, i])
+                keys[i] = make_key(to_distance(square, both, is_jaccard), <uint32_t>keys[i])
             for entry in range(queries.starts[q], queries.starts[q + 1]):
                 dense[queries.indices[entry]] = 0

@@ -1,5 +1,7 @@
 from numpy.typing import NDArray
 
+from skw2v._neighbors._cpu.candidates import Candidates
+
 def select_nearest(
     starts: NDArray,
     n_common: NDArray,
@@ -7,17 +9,12 @@ def select_nearest(
     ends: NDArray,
     cursors: NDArray,
     query_norms: NDArray,
-    skipped: NDArray,
-    tie_keys: NDArray | None,
     panels: NDArray,
     list_rows: NDArray,
     list_values: NDArray,
     norms: NDArray,
     n_rows: int,
     is_jaccard: bool,
-    k: int,
     sums: NDArray,
-    keys: NDArray,
-    sizes: NDArray,
-    bounds: NDArray,
+    candidates: Candidates,
 ) -> None: ...

@@ -6,15 +6,9 @@ first each query's lists, then the columns, in runs of rows that stay in the cac
 queries pass. A norm here is a squared one.
 """
 
-from libc.float cimport FLT_MAX
-from libc.math cimport logf
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
-from skw2v._runtime.simd cimport (
-    LANES, load, lowest_bit, muladd, prefetch, splat, store, vec, vmax
-)
-from skw2v._runtime.selection cimport move_least_first
+from skw2v._runtime.simd cimport muladd, store, vmax
 
 include "candidates.pxi"
 
@@ -81,36 +75,29 @@ def select_nearest(
     const int64_t[::1] ends,  # a common feature's column, or the end of a rare one's list
     int64_t[::1] cursors,  # IN: the start of each list. These three have a spare entry at the end.
     const float[::1] query_norms,
-    const int32_t[::1] skipped,
-    const uint32_t[::1] tie_keys,  # or None
     const float[:, :, ::1] panels,  # BLOCK rows each, column by column
     const int32_t[::1] list_rows,
     const double[::1] list_values,
     const float[::1] norms,  # padded as the panels are
     Py_ssize_t n_rows,
     bint is_jaccard,
-    Py_ssize_t k,
     float[:, ::1] sums,  # scratch: a stripe for each query, whose length is a multiple of RUN
-    uint64_t[:, ::1] keys,  # OUT
-    int32_t[::1] sizes,  # OUT
-    float[::1] bounds,  # scratch
+    candidates,  # IN, OUT
 ):
-    """Leave in keys[q, :sizes[q]] the k nearest rows of query q, but for row skipped[q]."""
+    """Offer each query all rows."""
     cdef Py_ssize_t start, stop, first, n, q, i, stripe = sums.shape[1]
     cdef const int32_t* listed = &list_rows[0] if list_rows.shape[0] else NULL
     cdef const double* values = &list_values[0] if list_rows.shape[0] else NULL
-    cdef Candidates found = Candidates(NULL, keys.shape[1], k, 0, 0, 0, NULL)
-    cdef Py_ssize_t n_lines = min(16, RUN * panels.shape[1] // (16 * max(1, keys.shape[0])) + 1)
+    cdef Candidates found = view_of(candidates)
+    cdef Py_ssize_t n_lines = min(16, RUN * panels.shape[1] // (16 * found.n_queries) + 1)
     cdef const float* ahead
     cdef float distances[RUN]
     cdef int32_t rows[RUN]
     with nogil:
         memset(distances, 0, 4 * RUN)
-        for q in range(keys.shape[0]):
-            sizes[q], bounds[q] = 0, FLT_MAX
         for start from 0 <= start < n_rows by stripe:
             stop = min(start + stripe, n_rows)
-            for q in range(keys.shape[0]):
+            for q in range(found.n_queries):
                 i = starts[q] + n_common[q]
                 add_lists(
                     &factors[i], &cursors[i], &ends[i], starts[q + 1] - i, listed, values, start,
@@ -121,20 +108,14 @@ def select_nearest(
                 for i in range(RUN):
                     rows[i] = first + i
                 ahead = &panels[first // BLOCK, 0, 0] + RUN * panels.shape[1]
-                for q in range(keys.shape[0]):
+                for q in range(found.n_queries):
                     for i in range(n_lines):  # Each query fetches its share of the next run.
                         prefetch(ahead + 16 * (q * n_lines + i))
                     add_columns(
                         &factors[starts[q]], &ends[starts[q]], n_common[q],
                         &panels[first // BLOCK, 0, 0], panels.shape[1], n, query_norms[q],
                         &norms[first], is_jaccard, &sums[q, first - start],
-                        &sums[min(q + 2, keys.shape[0] - 1), first - start], distances,
+                        &sums[min(q + 2, found.n_queries - 1), first - start], distances,
                     )
-                    found.keys, found.size, found.bound = &keys[q, 0], sizes[q], bounds[q]
-                    found.skipped = skipped[q]
-                    if tie_keys is not None:
-                        found.tie_key = &tie_keys[q]
-                    add_candidates(&found, distances, rows, n)
-                    if first + n == n_rows:
-                        keep_nearest(&found)
-                    sizes[q], bounds[q] = found.size, found.bound
+                    add_candidates(&found, q, distances, rows, n)
+        keep_nearest(&found)

@@ -5,7 +5,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from skw2v._neighbors._cpu import sparse_distances, sparse_scan
-from skw2v._neighbors._cpu.candidates import BLOCK, empty_keys, read_keys, skipped_rows
+from skw2v._neighbors._cpu.candidates import BLOCK, Candidates
 from skw2v._neighbors.preprocessing import Preprocessor
 from skw2v._neighbors.search import Search, row_of_entries
 from skw2v._runtime.memory import aligned_zeros, round_up
@@ -83,14 +83,11 @@ class SparseSearch(Search):
             np.where(columns < 0, list_starts[features + 1], columns),
             list_starts[features],
         )
-        keys, sizes, bounds = empty_keys(n, k), np.empty(n, np.int32), np.empty(n, np.float32)
-        asked = self._square_norms(queries).astype(np.float32), skipped_rows(skipped, n), tie_keys
-        known = self._panels, list_rows, list_values, self._padded_norms
-        sums = aligned_zeros((n, _STRIPE))
-        sparse_scan.select_nearest(
-            *terms, *asked, *known, len(self._norms), self._is_jaccard, k, sums, keys, sizes, bounds
-        )
-        return read_keys(keys[:, :k], sizes, tie_keys)
+        norms = self._square_norms(queries).astype(np.float32)
+        known = self._panels, list_rows, list_values, self._padded_norms, len(self._norms)
+        sums, found = aligned_zeros((n, _STRIPE)), Candidates(n, k, skipped, tie_keys)
+        sparse_scan.select_nearest(*terms, norms, *known, self._is_jaccard, sums, found)
+        return found.read()
 
     def _square_norms(self, rows: sp.csr_array) -> NDArray:
         if self._is_angular:  # This puts a zero row at right angles to all others.

@@ -2,7 +2,6 @@ from numpy.typing import NDArray
 
 N_LANES: int
 
-def digit_reversal(order: NDArray) -> None: ...
 def convolve(
     nodes: NDArray,
     spectrum: NDArray,

@@ -121,18 +121,6 @@ cdef void inverse_transform(
         radix_pass(line, part, twiddles, step, 2, True)
 
 
-def digit_reversal(int32_t[::1] order):
-    """Write where `transform` leaves each frequency of a line as long as `order`."""
-    cdef Py_ssize_t frequency, digits, length, radix
-    for frequency in range(order.shape[0]):
-        order[frequency], digits, length = 0, frequency, order.shape[0]
-        while length > 1:
-            radix = radix_of(length)
-            length //= radix
-            order[frequency] += digits % radix * length
-            digits //= radix
-
-
 cdef inline void read_across(const float* tile, float* line, const int32_t* order) noexcept nogil:
     """Make lane i of a tile's LANES entries into entry order[i] of a line."""
     cdef int32_t entries[LANES]

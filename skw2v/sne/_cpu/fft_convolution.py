@@ -52,9 +52,12 @@ def _padded(n_nodes: int) -> int:
 
 
 def _digit_reversal(length: int) -> NDArray:
-    order = np.empty(length, np.int32)
-    _fft.digit_reversal(order)
-    return order
+    """Return where `transform` in fft.pyx leaves each frequency of a line."""
+    if length == 1:
+        return np.zeros(1, np.int32)
+    radix = 3 if length % 3 == 0 else 4 if length % 4 == 0 else 2
+    part = length // radix
+    return np.add.outer(_digit_reversal(part), np.arange(0, length, part, dtype=np.int32)).ravel()
 
 
 def _twiddles(length: int) -> NDArray:
