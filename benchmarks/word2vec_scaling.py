@@ -19,7 +19,6 @@ from word2vec_data import wikipedia, wikipedia_lines
 from skw2v import LineCorpus
 from skw2v._runtime.threads import ThreadPool
 from skw2v.exceptions import CollapsedEmbeddingWarning
-from skw2v.word2vec._rounds import iterate_rounds
 from skw2v.word2vec._trainer import Trainer
 
 
@@ -67,10 +66,7 @@ def tasks_at_once(model, documents):
     found = []
 
     def measure_rounds(trainer, *args):
-        plan = trainer._plan
-        rounds = iterate_rounds(
-            trainer._corpus, trainer._keep_table, 0, plan.round_size, plan.reach, trainer._threads
-        )
+        plan, rounds = trainer.plan, trainer.rounds.of_epoch(0, 0)
         measure = batch_parallelism if plan.span else block_parallelism
         found.extend(measure(plan, this.tokens) for this in islice(rounds, 20))
         return 0.0, 1
@@ -95,11 +91,11 @@ def block_parallelism(plan, tokens):
     """A round's pairs, over those in the heaviest chain of blocks that wait on each other."""
     n = plan.n_partitions
     pairs = np.zeros((n, n))
-    for gap in range(1, plan.window + 1):
+    for gap in range(1, plan.params.window + 1):
         left, right = tokens[:-gap], tokens[gap:]
         real = (left >= 0) & (right >= 0)
         partitions = plan.input_partition[left[real]], plan.input_partition[right[real]]
-        np.add.at(pairs, partitions, 1 - (gap - 1) / plan.window)
+        np.add.at(pairs, partitions, 1 - (gap - 1) / plan.params.window)
     pairs = pairs + pairs.T
     rows, row_ends, column_ends = np.arange(n), np.zeros(n), np.zeros(n)
     for diagonal in range(n):

@@ -6,7 +6,8 @@ import numpy as np
 
 from skw2v._runtime.seeds import stream_key
 from skw2v.word2vec._held_out import HeldOut
-from skw2v.word2vec._trainer import VALIDATION, Schedule, Trainer
+from skw2v.word2vec._rounds import VALIDATION
+from skw2v.word2vec._trainer import Schedule, Trainer
 from skw2v.word2vec._validation_score import CHANCE, ValidationScore, sample_pairs
 
 #: Fewer pairs give a score that is mostly noise.
@@ -42,11 +43,11 @@ class EarlyStopping:
         if len(pairs) >= FEWEST_PAIRS:
             kept_counts = trainer.selection.counts * trainer.keep
             self._score = ValidationScore(pairs, kept_counts, trainer.plan, rng)
-            trainer.held_out, self.schedule = held_out.positions, brief or planned
+            trainer.rounds.held_out, self.schedule = held_out.positions, brief or planned
 
     def after_epoch(self) -> Schedule:
         """Give the schedule for the epochs to come."""
-        if self._trainer.held_out is not None:
+        if self._trainer.rounds.held_out is not None:
             self._scores.append(self._score(self._trainer.embeddings))
             n_done = len(self._scores)
             if self.schedule != self._planned and self._scores[0] < CLEAR_SCORE:
@@ -54,7 +55,7 @@ class EarlyStopping:
             elif has_levelled_off(self._scores):
                 self.schedule = self.schedule.cut(n_done, STRETCH * n_done)
             if STRETCH * (n_done + 1) >= self.schedule.epochs:
-                self._trainer.held_out = None
+                self._trainer.rounds.held_out = None
         return self.schedule
 
 

@@ -55,23 +55,15 @@ class Embeddings:
         yield
         self.inputs[rows] = before
 
-    def copy_out(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Copy the embeddings, in the vocabulary's order and without their padding."""
-        return self._unscaled(
-            self.inputs[self._input_rows, : self._size],
-            self.outputs[self._output_rows, : self._size],
-        )
+    def take(self, *, in_place: bool = False) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Give the embeddings, in the vocabulary's order and without their padding.
 
-    def move_out(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Do what `copy_out` does in place, so that memory never holds a third matrix."""
-        return self._unscaled(
-            _gather_in_place(self.inputs, self._input_rows, self._size),
-            _gather_in_place(self.outputs, self._output_rows, self._size),
+        `in_place` ends the training, and memory then never holds a third matrix.
+        """
+        inputs, outputs = (
+            _gather_in_place(matrix, rows, self._size) if in_place else matrix[rows, : self._size]
+            for matrix, rows in [(self.inputs, self._input_rows), (self.outputs, self._output_rows)]
         )
-
-    def _unscaled(
-        self, inputs: NDArray[np.float32], outputs: NDArray[np.float32]
-    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         if self._scale != 1:
             inputs /= self._scale
             outputs *= self._scale

@@ -3,16 +3,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from skw2v._utils.progress import progress_bar
 from skw2v._utils.validation import short_repr
 from skw2v.text._base import warn_caller
 from skw2v.text._vocabulary import Vocabulary
 from skw2v.vectors import WordVectors
-from skw2v.word2vec._trainer import Trainer
+from skw2v.word2vec._trainer import Schedule, Trainer
 
 #: The learning rates suit vectors of about this norm, which is where a fit from scratch ends.
 TRAINED_NORM = 3.0
 #: Epochs in which the pretrained vectors stand still, while the output embeddings catch up.
 WARM_UP_EPOCHS = 3
+#: Added to the number of such an epoch, to key its random streams.
+WARM_UP = 1 << 62
 
 
 def in_corpus(vocabulary: Vocabulary) -> Vocabulary:
@@ -47,8 +50,10 @@ def training_scale(initial: WordVectors, counts: NDArray[np.int64]) -> float:
 
 def warm_up(trainer: Trainer, initial: WordVectors, rate: float) -> None:
     """Fit the output embeddings, and any new words, to the pretrained vectors."""
+    frozen, bar = np.argsort(trainer.plan.input_rows) < len(initial), progress_bar(0, "", None, "")
     try:
-        trainer.warm_up(len(initial), rate, WARM_UP_EPOCHS)
+        for epoch in range(WARM_UP_EPOCHS):
+            trainer.run_epoch(Schedule(1, rate, rate), 0, WARM_UP + epoch, bar, frozen)
     except ValueError:  # It diverged, at a learning rate that suits any vectors of like lengths.
         norms = _norms(initial.vectors)
         raise ValueError(

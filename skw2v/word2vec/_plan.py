@@ -32,12 +32,7 @@ SUBWORD_ROUND = 1 << 17
 class Plan:
     """What the kernels need besides the embeddings. One partition means training pair by pair."""
 
-    architecture: str
-    vector_size: int
-    window: int
-    shrink_window: bool
-    is_unordered: bool
-    negative: int
+    params: Hyperparameters
     reach: int  # the farthest that a window gets, in this corpus
     most_rows: int  # output rows that one pair can touch
     untrained_loss: float  # a bound on a pair's loss while the output embeddings are zero
@@ -105,12 +100,7 @@ def make_plan(
         noise = build_noise(noise_probabilities[words], kept_counts[words], output_partition)
     untrained_loss = np.log(most_rows) if params.objective == "softmax" else most_rows * np.log(2)
     return Plan(
-        architecture=params.architecture,
-        vector_size=params.vector_size,
-        window=params.window,
-        shrink_window=params.shrink_window,
-        is_unordered=params.is_unordered,
-        negative=params.negative,
+        params=params,
         reach=reach,
         most_rows=most_rows,
         untrained_loss=untrained_loss,

@@ -6,13 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skw2v._runtime.seeds import stream_key
 from skw2v._runtime.threads import ThreadPool, spans
 from skw2v.text._corpus import END, EncodedCorpus
-from skw2v.word2vec._cpu.subsampling import shuffle_documents
-from skw2v.word2vec._subsampling import subsample
+from skw2v.word2vec._cpu.subsampling import shuffle_documents, subsample_ids
+from skw2v.word2vec._plan import Plan
 
-#: Ids read and subsampled at a time.
-CHUNK = 1 << 20
+# The random streams of an epoch.
+INITIALIZATION, SUBSAMPLING, WINDOWS, NOISE, SHUFFLING, NOISE_SAMPLE, VALIDATION = range(7)
+#: Ids read and subsampled at a time, in all and by one task.
+CHUNK, IDS_PER_TASK = 1 << 20, 1 << 16
+_CERTAIN = 1 << 30
 
 
 class Round(NamedTuple):
@@ -26,46 +30,61 @@ class Round(NamedTuple):
     ends: float
 
 
-def iterate_rounds(
-    corpus: EncodedCorpus,
-    keep_table: NDArray[np.int32],
-    key: int,
-    size: int,
-    reach: int,
-    threads: ThreadPool,
-    shuffling_key: int | None = None,
-    held_out: NDArray[np.int64] | None = None,
-) -> Iterator[Round]:
-    """Subsample the corpus, and cut it into rounds of at most `size` centres, even mid-document.
+class Rounds:
+    """Subsamples the corpus, and cuts it into rounds of the plan's size, even mid-document.
 
-    With a `shuffling_key`, each document is shuffled, but no token leaves its chunk. The tokens at
-    the ascending positions `held_out` are left out, and no window crosses them.
+    `words` has each id's place in the vocabulary, or -1, and `keep` goes by that place.
     """
-    tokens = np.zeros(0, np.int32)
-    position = start = 0
-    n_ids = corpus.n_ids - corpus.n_empty_documents
-    for (first, last), ids in zip(spans(n_ids, CHUNK), corpus.chunks(CHUNK), strict=True):
-        if held_out is not None:
-            ids = ids.copy()
-            ids[held_out[slice(*np.searchsorted(held_out, [first, last]))] - first] = END
-        n_held = len(tokens)
-        tokens = np.concatenate([tokens, *subsample(ids, first, key, keep_table, threads)])
-        if shuffling_key is not None:
-            shuffle_documents(tokens[n_held:], position + n_held, shuffling_key)
-        # The last few tokens wait for the next chunk, which holds the rest of their windows.
-        stop = len(tokens) if last == n_ids else max(start, len(tokens) - reach)
-        n_rounds = -((start - stop) // size)
-        for i in range(n_rounds):
-            low, high = (start + (stop - start) * j // n_rounds for j in (i, i + 1))
-            begins, ends = ((first + (last - first) * j / n_rounds) for j in (i, i + 1))
-            left = max(0, low - reach)
-            yield Round(
-                tokens[left : high + reach],
-                low - left,
-                high - left,
-                position + left,
-                begins / n_ids,
-                ends / n_ids,
-            )
-        done = max(0, stop - reach)
-        tokens, position, start = tokens[done:], position + done, stop - done
+
+    def __init__(
+        self,
+        corpus: EncodedCorpus,
+        words: NDArray[np.int32],
+        keep: NDArray[np.float64],
+        plan: Plan,
+        threads: ThreadPool,
+    ) -> None:
+        self.corpus, self._plan, self._threads = corpus, plan, threads
+        #: The ascending positions of tokens that are left out for now. No window crosses them.
+        self.held_out: NDArray[np.int64] | None = None
+        self._keep_table = np.empty((len(words) + 1, 2), np.int32)
+        self._keep_table[0] = END, _CERTAIN
+        self._keep_table[1:, 0] = plan.input_rows[words]
+        self._keep_table[1:, 1] = np.ceil(keep * _CERTAIN).astype(np.int32)[words] * (words >= 0)
+
+    def of_epoch(self, seed: int, epoch: int) -> Iterator[Round]:
+        """With window=None, each document is shuffled, but no token leaves its chunk."""
+        key, shuffling_key = (stream_key(seed, epoch, use) for use in (SUBSAMPLING, SHUFFLING))
+        corpus, size, reach = self.corpus, self._plan.round_size, self._plan.reach
+        tokens = np.zeros(0, np.int32)
+        position = start = 0
+        n_ids = corpus.n_ids - corpus.n_empty_documents
+        for (first, last), ids in zip(spans(n_ids, CHUNK), corpus.chunks(CHUNK), strict=True):
+            if (held_out := self.held_out) is not None:
+                ids = ids.copy()
+                ids[held_out[slice(*np.searchsorted(held_out, [first, last]))] - first] = END
+            n_held = len(tokens)
+            tokens = np.concatenate([tokens, *self._subsample(ids, first, key)])
+            if self._plan.params.is_unordered:
+                shuffle_documents(tokens[n_held:], position + n_held, shuffling_key)
+            # The last few tokens wait for the next chunk, which holds the rest of their windows.
+            stop = len(tokens) if last == n_ids else max(start, len(tokens) - reach)
+            n_rounds = -((start - stop) // size)
+            for i in range(n_rounds):
+                low, high = (start + (stop - start) * j // n_rounds for j in (i, i + 1))
+                progress = ((first + (last - first) * j / n_rounds) / n_ids for j in (i, i + 1))
+                left = max(0, low - reach)
+                around = tokens[left : high + reach]
+                yield Round(around, low - left, high - left, position + left, *progress)
+            done = max(0, stop - reach)
+            tokens, position, start = tokens[done:], position + done, stop - done
+
+    def _subsample(self, ids: NDArray[np.int32], first: int, key: int) -> list[NDArray[np.int32]]:
+        """Give the rows of the kept `ids`, in pieces. `first` is the position of ids[0]."""
+        kept = np.empty_like(ids)
+
+        def subsample_span(span: tuple[int, int]) -> NDArray[np.int32]:
+            own, rows = ids[slice(*span)], kept[slice(*span)]
+            return rows[: subsample_ids(own, first + span[0], key, self._keep_table, rows)]
+
+        return self._threads.map(subsample_span, spans(len(ids), IDS_PER_TASK))

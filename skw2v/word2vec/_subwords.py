@@ -39,15 +39,14 @@ class SubwordEmbeddings:
     def __init__(
         self,
         words: Sequence[Token],
-        lengths: tuple[int, int],
-        n_buckets: int,
         plan: Plan,
         inputs: NDArray[np.float32],
         earlier: WordVectors,
         threads: ThreadPool,
     ) -> None:
-        self._settings = (*lengths, n_buckets)
-        self._size, self._n_words, self._threads = plan.vector_size, len(words), threads
+        assert plan.params.subwords
+        self._settings = (*plan.params.subwords, plan.params.n_buckets)
+        self._size, self._n_words, self._threads = plan.params.vector_size, len(words), threads
         spellings = spell(_strings(words))
         by_row = [spellings[word] for word in np.argsort(plan.input_rows).tolist()]
         buckets, bounds = ngram_buckets(by_row, *self._settings)
@@ -93,12 +92,11 @@ class SubwordEmbeddings:
             spans(len(words), WORDS_PER_TASK),
         )
 
-    def copy_out(self) -> Subwords:
-        return Subwords(*self._settings, self._buckets, self._ngrams[:, : self._size].copy())
-
-    def move_out(self) -> Subwords:
-        """Do what `copy_out` does in place, which ends the training."""
-        return Subwords(*self._settings, self._buckets, drop_padding(self._ngrams, self._size))
+    def take(self, *, in_place: bool) -> Subwords:
+        """Give the n-grams' rows. `in_place` spares a copy, and ends the training."""
+        ngrams, size = self._ngrams, self._size
+        rows = drop_padding(ngrams, size) if in_place else ngrams[:, :size].copy()
+        return Subwords(*self._settings, self._buckets, rows)
 
 
 def share_followed(words: Sequence[Token], lengths: tuple[int, int]) -> float:

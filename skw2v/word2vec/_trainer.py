@@ -10,15 +10,14 @@ from tqdm import tqdm
 from skw2v._runtime.dispatch import Kernels
 from skw2v._runtime.seeds import stream_key
 from skw2v._runtime.threads import ThreadPool
-from skw2v._utils.progress import progress_bar
 from skw2v.text._corpus import EncodedCorpus
 from skw2v.word2vec._embeddings import Embeddings
 from skw2v.word2vec._model import Model
 from skw2v.word2vec._parameters import Hyperparameters
 from skw2v.word2vec._plan import make_plan
-from skw2v.word2vec._rounds import iterate_rounds
+from skw2v.word2vec._rounds import INITIALIZATION, NOISE, WINDOWS, Rounds
 from skw2v.word2vec._selection import Selection
-from skw2v.word2vec._subsampling import expected_kept_counts, keep_probabilities, make_keep_table
+from skw2v.word2vec._subsampling import expected_kept_counts, keep_probabilities
 from skw2v.word2vec._subwords import SubwordEmbeddings
 
 if TYPE_CHECKING:
@@ -26,10 +25,6 @@ if TYPE_CHECKING:
 else:
     train = Kernels("skw2v.word2vec._cpu.train")
 
-# The random streams of an epoch.
-INITIALIZATION, SUBSAMPLING, WINDOWS, NOISE, SHUFFLING, NOISE_SAMPLE, VALIDATION = range(7)
-#: Added to the number of an epoch of the warm-up, to key its streams.
-WARM_UP = 1 << 62
 #: A fit has diverged when its loss is this many times an untrained model's.
 DIVERGED_LOSS = 4
 #: A schedule is cut only once an epoch has gained nothing, so it has gone a little too far.
@@ -68,15 +63,14 @@ class Trainer:
         n_earlier_epochs: int,
         threads: ThreadPool,
     ) -> None:
-        self._corpus, self._threads = corpus, threads
-        self.selection, self.seed = selection, seed
+        self.selection, self.seed, self._threads = selection, seed, threads
         rows, counts, own_counts, noise_weights, places = selection
         self.keep = keep_probabilities(counts, sample, model.totals.n_tokens)
         kept_counts = expected_kept_counts(counts, own_counts, self.keep)
         self.plan = plan = make_plan(
             params, counts, kept_counts, model.huffman_tree, corpus.longest_document, noise_weights
         )
-        self._keep_table = make_keep_table(places, self.keep, plan.input_rows)
+        self.rounds = Rounds(corpus, places, self.keep, plan, threads)
         key = stream_key(seed, n_earlier_epochs, INITIALIZATION)
         self.embeddings = embeddings = Embeddings(
             plan.input_rows, plan.output_rows, params.vector_size, key, model.scale
@@ -86,12 +80,9 @@ class Trainer:
         )
         self._subwords = None
         if params.subwords:
-            settings = params.subwords, params.n_buckets, plan
             self._subwords = SubwordEmbeddings(
-                model.words, *settings, embeddings.inputs, model.word_vectors(), threads
+                model.words, plan, embeddings.inputs, model.word_vectors(), threads
             )
-        #: The positions of tokens that epochs leave out for now.
-        self.held_out: NDArray[np.int64] | None = None
         self._n_threads = min(threads.size, plan.n_partitions)
         self._kernel = train.RoundTrainer(
             plan, embeddings.inputs, embeddings.outputs, self._n_threads
@@ -99,18 +90,10 @@ class Trainer:
 
     def write_back(self, model: Model, undo: ExitStack, *, is_last: bool) -> None:
         """Give the model the trained rows. A whole model moves there at last, to spare memory."""
-        ngrams, moves = self._subwords, is_last and len(self.selection.rows) == len(model.words)
-        inputs, outputs = self.embeddings.move_out() if moves else self.embeddings.copy_out()
-        subwords = None if ngrams is None else ngrams.move_out() if is_last else ngrams.copy_out()
+        is_whole = len(self.selection.rows) == len(model.words)
+        inputs, outputs = self.embeddings.take(in_place=is_last and is_whole)
+        subwords = self._subwords.take(in_place=is_last) if self._subwords else None
         model.write(self.selection.rows, inputs, outputs, subwords, undo)
-
-    def warm_up(self, n_words: int, rate: float, n_epochs: int) -> None:
-        """Fit all other embeddings to the input embeddings of the first words."""
-        frozen = np.zeros(len(self.plan.input_rows), bool)
-        frozen[self.plan.input_rows[:n_words]] = True
-        with progress_bar(False, "", None, "") as bar:
-            for epoch in range(n_epochs):
-                self.run_epoch(Schedule(n_epochs, rate, rate), epoch, WARM_UP + epoch, bar, frozen)
 
     def run_epoch(
         self,
@@ -125,23 +108,10 @@ class Trainer:
         `n_earlier_epochs` counts those of all calls, and keys the random streams. The input
         rows that are `frozen` are put back after each round.
         """
-        corpus, plan, threads = self._corpus, self.plan, self._threads
-        subsampling, windows, noise, shuffling = (
-            stream_key(self.seed, n_earlier_epochs, use)
-            for use in (SUBSAMPLING, WINDOWS, NOISE, SHUFFLING)
-        )
-        order = shuffling if plan.is_unordered else None
+        corpus, plan, threads = self.rounds.corpus, self.plan, self._threads
+        windows, noise = (stream_key(self.seed, n_earlier_epochs, use) for use in (WINDOWS, NOISE))
         loss, n_pairs = 0.0, 0
-        for this in iterate_rounds(
-            corpus,
-            self._keep_table,
-            subsampling,
-            plan.round_size,
-            plan.reach,
-            threads,
-            order,
-            self.held_out,
-        ):
+        for this in self.rounds.of_epoch(self.seed, n_earlier_epochs):
             rates = schedule.rate_at(epoch + this.begins), schedule.rate_at(epoch + this.ends)
             self._kernel.load(this, windows, noise, *rates)
             with (

@@ -16,9 +16,10 @@ from skw2v.word2vec._fine_tuning import in_corpus, training_scale, warm_up
 from skw2v.word2vec._huffman import build_tree
 from skw2v.word2vec._model import Model
 from skw2v.word2vec._parameters import Options, check_softmax_size
+from skw2v.word2vec._rounds import NOISE_SAMPLE
 from skw2v.word2vec._selection import select
 from skw2v.word2vec._subsampling import keep_probabilities
-from skw2v.word2vec._trainer import NOISE_SAMPLE, Trainer
+from skw2v.word2vec._trainer import Trainer
 
 
 class History(NamedTuple):

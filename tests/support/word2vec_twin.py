@@ -35,7 +35,7 @@ def private_negatives(plan, target, key):
         next(
             (word for _, word in zip(range(MAX_REDRAWS), words, strict=False) if word != target), -1
         )
-        for _ in range(plan.negative)
+        for _ in range(plan.params.negative)
     ]
     return [word for word in found if word >= 0]
 
@@ -74,8 +74,8 @@ class Twin:
         return np.minimum(1, scale)
 
     def context(self, centre):
-        reach, tokens = self.plan.window, self.tokens
-        if self.plan.shrink_window:
+        reach, tokens = self.plan.params.window, self.tokens
+        if self.plan.params.shrink_window:
             reach = 1 + below(draw(self.window_key, self.this.position + centre), reach)
         near = range(max(0, centre - reach), min(len(tokens), centre + reach + 1))
         return [
@@ -122,7 +122,7 @@ class Twin:
         for centre in range(this.start, this.stop):
             rate = self.rate_at((centre - this.start) / (this.stop - this.start))
             key, context = draw(self.noise_key, this.position + centre), self.context(centre)
-            if self.plan.architecture == "skipgram":
+            if self.plan.params.architecture == "skipgram":
                 for i in context:
                     vector = self.inputs[tokens[centre]]
                     self.update_pair(vector, tokens[i], rate, draw(key, i - centre))
@@ -188,7 +188,7 @@ class Twin:
         n_groups = -(-len(pairs) // GROUP)
         for group in (pairs[i::n_groups] for i in range(n_groups)):
             negatives, scales = (
-                [next(words) for _ in range(self.plan.negative)],
+                [next(words) for _ in range(self.plan.params.negative)],
                 np.ones(len(group)),
             )
             for i, tile in enumerate(pieces(negatives, TILE)):
@@ -229,7 +229,7 @@ class Twin:
                 self.update_block(means, gradients, pairs, partition, rate, key)
             for centre, target in pairs:
                 words = contexts[centre]
-                if plan.architecture == "skipgram":
+                if plan.params.architecture == "skipgram":
                     for piece in pieces(words, MAX_CONTEXTS):
                         chosen = below(draw(key, centre), len(piece))
                         deltas = self.update_path(self.inputs[piece], target, rate, top, chosen)
@@ -245,7 +245,7 @@ class Twin:
         for word, weight, _ in updates:
             weights[word] += weight
         limit = MAX_BATCH_RATE
-        if plan.architecture == "skipgram":
+        if plan.params.architecture == "skipgram":
             limit = min(limit, max(MAX_REPEATED_RATE, rate * 2 * plan.reach))
         for word, _, gradient in updates:
             scale = max(rate, limit) / (rate * weights[word])

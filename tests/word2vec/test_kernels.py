@@ -35,7 +35,7 @@ def plan_for(architecture, objective, vector_size, n_partitions, window=3, shrin
 
 
 def random_embeddings(plan, mean=0):
-    rows, vector_size = np.arange(N_WORDS), plan.vector_size
+    rows, vector_size = np.arange(N_WORDS), plan.params.vector_size
     embeddings = Embeddings(rows, rows[: len(plan.output_rows)], vector_size, 0)
     rng = np.random.default_rng(vector_size)
     for matrix in (embeddings.inputs, embeddings.outputs):
@@ -59,14 +59,14 @@ def train(plan, this, rates, n_threads=1, mean=0):
     kernel.load(this, *KEYS, *rates)
     with ThreadPool(n_threads) as threads:
         threads.run_on_each(kernel.work)
-    assert not embeddings.inputs[:, plan.vector_size :].any()
-    assert not embeddings.outputs[:, plan.vector_size :].any()
-    return (*embeddings.copy_out(), *kernel.totals())
+    assert not embeddings.inputs[:, plan.params.vector_size :].any()
+    assert not embeddings.outputs[:, plan.params.vector_size :].any()
+    return (*embeddings.take(), *kernel.totals())
 
 
 def assert_matches_twin(plan, n_tokens):
     this, rates = random_round(n_tokens, plan.reach), (0.04, 0.01)
-    twin = Twin(plan, *random_embeddings(plan).copy_out(), this, *KEYS, *rates)
+    twin = Twin(plan, *random_embeddings(plan).take(), this, *KEYS, *rates)
     assert twin.n_pairs
     for name in INSTRUCTION_SETS:
         with use_instruction_set(name):
@@ -109,7 +109,7 @@ def test_any_number_of_negatives_matches_the_twin(architecture, n_partitions, ne
 @pytest.mark.usefixtures("instruction_set")
 def test_an_update_goes_down_the_gradient_of_the_loss(algorithm):
     plan, rate = plan_for(**algorithm, vector_size=6, n_partitions=1, window=2, shrink=False), 1e-3
-    if plan.architecture == "cbow":
+    if plan.params.architecture == "cbow":
         this, input_words, target = Round(np.int32([7, 30, 2, 7]), 2, 3, 0, 0, 1), [7, 30, 7], 2
         key = draw(KEYS[1], 2)
     else:
@@ -128,7 +128,7 @@ def test_an_update_goes_down_the_gradient_of_the_loss(algorithm):
             return -log_expit(np.where(path % 2, -1, 1) * scores[path // 2]).sum()
         return -log_softmax(scores)[target]
 
-    before = np.vstack(random_embeddings(plan).copy_out()).ravel().astype(float)
+    before = np.vstack(random_embeddings(plan).take()).ravel().astype(float)
     inputs, outputs, reported, n_pairs = train(plan, this, (rate, rate))
     assert (reported, n_pairs) == (pytest.approx(loss(before), rel=1e-5), 1)
     gradient = approx_fprime(before, loss)
@@ -166,7 +166,7 @@ def test_clipped_gradients_match_the_twin(architecture, objective, negative, lim
     plan, rates = plan_for(architecture, objective, 20, 2, negative=negative), (0.2, 0.1)
     tokens = np.repeat(random_round(30, 0).tokens, 5)
     this = Round(tokens, 0, len(tokens), 0, 0, 1)
-    twin = Twin(plan, *random_embeddings(plan, mean=2).copy_out(), this, *KEYS, *rates)
+    twin = Twin(plan, *random_embeddings(plan, mean=2).take(), this, *KEYS, *rates)
     assert twin.clipped >= limits
     inputs, outputs, *_ = train(plan, this, rates, 2, mean=2)
     np.testing.assert_allclose(inputs, twin.inputs, atol=1e-3)

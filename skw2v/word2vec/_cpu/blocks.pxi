@@ -9,33 +9,12 @@
 from libc.stdint cimport int64_t, uint64_t
 
 from skw2v._runtime.random_streams cimport draw
+from skw2v._runtime.simd cimport inlined_void
 from skw2v._runtime.tasks cimport advance, claim_turn, peek, wait_for
 
 
 cdef enum:
     COUNT, SORT, N_SORTING_PHASES
-
-
-cdef inline void count_span(
-    const Model* model, const Round* this, Shared* shared, int span
-) noexcept nogil:
-    """Count the pairs of one span of the round by block, into the span's row of pair_counts."""
-    cdef int n_partitions = model.n_partitions
-    cdef Py_ssize_t start = this.start + split_point(this.stop - this.start, span, n_partitions)
-    cdef Py_ssize_t stop = this.start + split_point(this.stop - this.start, span + 1, n_partitions)
-    cdef Py_ssize_t centre, i
-    cdef int64_t* counts
-    cdef Window window
-    find_windows(model, this, start, stop, shared.windows)
-    for centre in range(start, stop):
-        if this.tokens[centre] < 0:
-            continue
-        window = shared.windows[centre]
-        counts = shared.pair_counts + n_partitions * (
-            span * n_partitions + model.input_partition[this.tokens[centre]]
-        )
-        for i in range(window.start, window.stop - 1):
-            counts[model.output_partition[this.tokens[i + (i >= centre)]]] += 1
 
 
 cdef inline void find_blocks(
@@ -52,31 +31,33 @@ cdef inline void find_blocks(
     starts[n_blocks] = n_before
 
 
-cdef inline void sort_span(
-    const Model* model, const Round* this, Shared* shared, int span
+cdef inline inlined_void place_pairs(
+    const Model* model, const Round* this, Shared* shared, int span, int64_t* counts,
+    const bint writes,
 ) noexcept nogil:
-    """Write a span's pairs into their blocks, which keep corpus order."""
-    cdef int64_t[MAX_PARTITIONS * MAX_PARTITIONS + 1] starts
+    """Count a span's pairs by block. If it `writes`, each goes to the place of its count so far."""
     cdef int n_partitions = model.n_partitions
     cdef Py_ssize_t start = this.start + split_point(this.stop - this.start, span, n_partitions)
     cdef Py_ssize_t stop = this.start + split_point(this.stop - this.start, span + 1, n_partitions)
     cdef Py_ssize_t centre, i
-    cdef int64_t* cursors
-    cdef int64_t* cursor
+    cdef int64_t* row
+    cdef int64_t* count
     cdef Window window
     cdef Pair pair
-    find_blocks(model, shared, span, starts)
+    if not writes:
+        find_windows(model, this, start, stop, shared.windows)
     for centre in range(start, stop):
         pair.input_row = this.tokens[centre]
         if pair.input_row < 0:
             continue
         window = shared.windows[centre]
-        cursors = starts + n_partitions * model.input_partition[pair.input_row]
+        row = counts + n_partitions * model.input_partition[pair.input_row]
         for i in range(window.start, window.stop - 1):
             pair.target = this.tokens[i + (i >= centre)]
-            cursor = cursors + model.output_partition[pair.target]
-            shared.pairs[cursor[0]] = pair
-            cursor[0] += 1
+            count = row + model.output_partition[pair.target]
+            if writes:
+                shared.pairs[count[0]] = pair
+            count[0] += 1
 
 
 cdef inline int block_order(int partition, int diagonal) noexcept nogil:
@@ -139,7 +120,7 @@ cdef inline void train_in_blocks(
 ) noexcept nogil:
     """With the other threads: count and sort the pairs, then train the blocks."""
     cdef int64_t[MAX_PARTITIONS * MAX_PARTITIONS + 1] starts
-    cdef int phase, i, task, n_done
+    cdef int n_blocks = model.n_partitions * model.n_partitions, phase, i, task, n_done
     for phase in range(N_SORTING_PHASES):
         n_done = 0
         for i in range(model.n_partitions):
@@ -148,9 +129,10 @@ cdef inline void train_in_blocks(
                 continue
             n_done += 1
             if phase == COUNT:
-                count_span(model, this, shared, task)
+                place_pairs(model, this, shared, task, shared.pair_counts + task * n_blocks, False)
             else:
-                sort_span(model, this, shared, task)
+                find_blocks(model, shared, task, starts)
+                place_pairs(model, this, shared, task, starts, True)
         end_phase(model, shared, phase, n_done)
     find_blocks(model, shared, 0, starts)
     train_blocks(model, this, shared, scratch, starts)

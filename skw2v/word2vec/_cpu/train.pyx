@@ -51,7 +51,7 @@ cdef class RoundTrainer:
 
     def __init__(self, plan, float[:, ::1] inputs, float[:, ::1] outputs, int n_threads):
         assert plan.n_partitions <= MAX_PARTITIONS and plan.span <= MAX_SPAN
-        assert inputs.shape[1] == outputs.shape[1] == round_up(plan.vector_size, 16)
+        assert inputs.shape[1] == outputs.shape[1] == round_up(plan.params.vector_size, 16)
         self.arrays = [inputs, outputs]
         self.n_threads, self.round_size, self.halo = n_threads, plan.round_size, plan.reach
         self.model.inputs, self.model.outputs = &inputs[0, 0], &outputs[0, 0]
@@ -70,9 +70,10 @@ cdef class RoundTrainer:
 
     cdef read_plan(self, plan):
         cdef Model* model = &self.model
-        model.dim = round_up(plan.vector_size, LANES)
-        model.window, model.reach, model.shrink_window = plan.window, plan.reach, plan.shrink_window
-        model.is_cbow = plan.architecture == "cbow"
+        params = plan.params
+        model.dim, model.reach = round_up(params.vector_size, LANES), plan.reach
+        model.window, model.shrink_window = params.window, params.shrink_window
+        model.is_cbow = params.architecture == "cbow"
         model.n_partitions, model.span = plan.n_partitions, plan.span
         model.span_rows = plan.span + 2 * plan.reach * (1 if model.is_cbow else 1 + plan.span)
         model.ring_mask = (1 << (2 * plan.reach + 1).bit_length()) - 1 if plan.span else 0
@@ -81,7 +82,7 @@ cdef class RoundTrainer:
         model.objective = SOFTMAX
         if plan.noise is not None:
             model.objective = NEGATIVE
-            model.n_negatives = plan.negative
+            model.n_negatives = params.negative
             model.noise = <Alias*>self.hold(plan.noise.cells, np.uint32)
             model.noise_bounds = <int32_t*>self.hold(plan.noise.bounds, np.int32)
             model.noise_weights = <float*>self.hold(plan.noise.weights, np.float32)
