@@ -25,7 +25,7 @@ import numpy as np
 
 from skw2v import WordVectors
 from skw2v._utils.compression import open_file
-from skw2v.vectors._io import fasttext_format, native_format, word2vec_reader
+from skw2v.vectors._io import binary_file, fasttext_format, word2vec_reader
 from skw2v.vectors._io.word2vec_records import format_numbers
 
 sys.path.append(str(Path(__file__).parents[1] / "support"))
@@ -187,10 +187,10 @@ def check(reader, seed, folder):
     draw = random.Random(seed)
     native = reader == "native"
     if native:
-        (data, options), module, load = native_case(draw), native_format, WordVectors.load
+        (data, options), module, load = native_case(draw), binary_file, WordVectors.load
     elif reader == "fasttext":
         data, options = fasttext_case(draw)
-        module, load = fasttext_format, WordVectors.load_fasttext_format
+        module, load = binary_file, WordVectors.load_fasttext_format
     else:
         data, options = word2vec_case(draw, reader == "binary")
         module, load = word2vec_reader, WordVectors.load_word2vec_format

@@ -81,7 +81,7 @@ def test_version_2_is_read_and_written(tmp_path, mmap):
         ({"longest": 65}, "impossible"),
         ({"n_buckets": 1}, "impossible"),
         ({"encoding": b"utf-16"}, "impossible"),
-        ({"n_rows": 3}, "header says"),
+        ({"n_rows": 3, "buckets": (1, 2, 3)}, "inside the subword matrix"),
         ({"buckets": (3, 1)}, "not in order"),
         ({"buckets": (1, 4)}, "not in order"),
         ({"words": '["a",7]'}, "integer"),
@@ -170,11 +170,8 @@ def test_every_cut_and_every_changed_byte_is_noticed(tmp_path):
     ("content", "cause"),
     [
         (version_1(version=3), "version 3.*Upgrade"),
-        (version_1() + b"\0", "has 153 bytes, and its header says 152"),
-        (version_1(vector_size=2**30), "header says"),
         (version_1(vector_size=2**60), "impossible"),
         (version_1(n_words=10**12), "impossible"),
-        (version_1(vectors_offset=2**60), "header says"),
         (version_1(version=0), "impossible"),
         (version_1().replace(b"\n", b"\r\n"), "line ends were converted"),
         (version_1().replace(b"\r\n", b"\n"), "line ends were converted"),
@@ -203,10 +200,11 @@ def test_unsound_files_are_refused_by_the_first_query(tmp_path, content, cause, 
     ],
     ids=["longer", "vector_size", "offset"],
 )
-def test_a_compressed_file_of_the_wrong_length_is_refused(tmp_path, content, cause):
-    (tmp_path / "vectors.gz").write_bytes(gzip.compress(content))
+@pytest.mark.parametrize(("name", "mmap"), [("v", False), ("v", True), ("v.gz", False)])
+def test_a_file_of_the_wrong_length_is_refused(tmp_path, content, cause, name, mmap):
+    (tmp_path / name).write_bytes(gzip.compress(content) if name == "v.gz" else content)
     with pytest.raises(ValueError, match=cause):
-        WordVectors.load(tmp_path / "vectors.gz")
+        WordVectors.load(tmp_path / name, mmap=mmap)
 
 
 def test_a_pickle_is_never_opened(tmp_path):

@@ -4,17 +4,17 @@ import codecs
 import struct
 import warnings
 from collections.abc import Sequence
-from typing import IO, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skw2v._runtime.threads import spans
 from skw2v._utils.atomic_write import atomic_write
-from skw2v._utils.compression import FilePath, known_size, open_to_read
+from skw2v._utils.compression import FilePath, open_to_read
 from skw2v._utils.validation import short_repr
 from skw2v.vectors._base import Word
-from skw2v.vectors._io.errors import cannot_map, damaged
+from skw2v.vectors._io.binary_file import CHUNK_BYTES, BinaryFile
 from skw2v.vectors._subwords import MAX_BUCKETS, MAX_NGRAM, OwnRows, Subwords
 
 MAGIC = (793712314).to_bytes(4, "little")
@@ -26,7 +26,7 @@ DICTIONARY = struct.Struct("<iiiq")
 ENTRY = struct.Struct("<qb")
 SHAPE = struct.Struct("<qq")
 NEGATIVE_SAMPLING, SKIPGRAM, SUPERVISED = 2, 2, 3
-MAX_WORD_BYTES = CHUNK_BYTES = 2**20
+MAX_WORD_BYTES = 2**20
 MAX_VECTOR_SIZE = 2**20
 
 
@@ -59,36 +59,25 @@ def is_fasttext(start: bytes) -> bool:
 def read_fasttext(
     path: FilePath, mmap: bool, encoding: str, unicode_errors: str
 ) -> tuple[list[str], NDArray[np.int64], OwnRows, Subwords | None]:
-    """Give the words, counts, own rows and subwords. Mapped rows are not read, so not checked."""
+    """Give the words, counts, own rows and subwords."""
     codecs.lookup_error(unicode_errors)
     if b"<a>".decode(encoding, "replace") != "<a>":
         raise ValueError(f"A model's words cannot be in encoding={short_repr(encoding)}.")
     with open_to_read(path) as file:
-        source = _Source(path, file)
-        if mmap and source.size is None:
-            raise cannot_map(path)
+        source = BinaryFile(path, file, mmap)
         arguments, is_new = _read_arguments(source)
         spellings, counts = _read_dictionary(source, is_new, arguments)
         words = _decode(path, spellings, encoding, unicode_errors)
         n_words, size = len(spellings), arguments.vector_size
         n_rows = _read_shape(source, is_new, size, "input matrix")
         if n_rows != n_words + arguments.n_buckets:
-            raise damaged(
-                path,
+            raise source.damaged(
                 f"its input matrix has {n_rows:,} rows, for {n_words:,} words and "
-                f"{arguments.n_buckets:,} buckets",
+                f"{arguments.n_buckets:,} buckets"
             )
-        start, n_bytes = source.position, 4 * n_rows * size
-        rows: NDArray
-        if mmap:
-            source.skip(n_bytes, "input matrix")
-        else:
-            rows = np.frombuffer(source.read(n_bytes, "input matrix"), "<f4").reshape(n_rows, size)
+        rows = source.matrix((n_rows, size), "input matrix")
         source.skip(4 * size * _read_shape(source, is_new, size, "output matrix"), "output matrix")
-        if source.peek(1):
-            raise damaged(path, f"it goes on after byte {source.position:,}")
-        if mmap:
-            rows = np.memmap(file, "<f4", "r", start, (n_rows, size))
+        source.expect_end()
     shortest, subwords = max(1, arguments.shortest), None
     if arguments.n_buckets and shortest <= arguments.longest:
         name = codecs.lookup(encoding).name.removesuffix("-sig")
@@ -98,47 +87,7 @@ def read_fasttext(
     return words, counts, OwnRows(spellings, rows[:n_words]), subwords
 
 
-class _Source:
-    """Reads a file's parts in order. Memory grows with what is there, whatever a header claims."""
-
-    def __init__(self, path: FilePath, file: IO[bytes]) -> None:
-        self.path, self.size, self.position = path, known_size(path, file), 0
-        self._file, self._ahead = file, b""
-
-    def peek(self, n_bytes: int) -> bytes:
-        """Give at least the next `n_bytes`, or all that are left."""
-        if len(self._ahead) < n_bytes:
-            self._ahead += self._file.read(n_bytes - len(self._ahead))
-        return self._ahead
-
-    def read(self, n_bytes: int, name: str) -> bytearray:
-        self.expect(n_bytes, name)
-        part = bytearray()
-        while len(part) < n_bytes:
-            part += self._next(n_bytes - len(part), name)
-        return part
-
-    def skip(self, n_bytes: int, name: str) -> None:
-        self.expect(n_bytes, name)
-        stop = self.position + n_bytes
-        if self.size is not None:
-            self._ahead, self.position = b"", self._file.seek(stop)
-        while self.position < stop:
-            self._next(stop - self.position, name)
-
-    def expect(self, n_bytes: int, name: str) -> None:
-        if self.size is not None and self.position + n_bytes > self.size:
-            raise damaged(self.path, f"it ends at byte {self.size:,}, inside the {name}")
-
-    def _next(self, n_bytes: int, name: str) -> bytes:
-        chunk = self.peek(min(n_bytes, CHUNK_BYTES))[:n_bytes]
-        if not chunk:
-            raise damaged(self.path, f"it ends at byte {self.position:,}, inside the {name}")
-        self._ahead, self.position = self._ahead[len(chunk) :], self.position + len(chunk)
-        return chunk
-
-
-def _read_arguments(source: _Source) -> tuple[Arguments, bool]:
+def _read_arguments(source: BinaryFile) -> tuple[Arguments, bool]:
     """Give the arguments, and whether the file has the newer layout."""
     path, start = source.path, source.peek(ARGUMENTS.size)
     if not is_fasttext(start):
@@ -168,8 +117,8 @@ def _read_arguments(source: _Source) -> tuple[Arguments, bool]:
             "are read. For its word vectors, load its .vec file with load_word2vec_format."
         )
     if not (1 <= found.vector_size <= MAX_VECTOR_SIZE and 0 <= found.n_buckets <= MAX_BUCKETS):
-        raise damaged(
-            path, f"it claims {found.vector_size:,} dimensions and {found.n_buckets:,} buckets"
+        raise source.damaged(
+            f"it claims {found.vector_size:,} dimensions and {found.n_buckets:,} buckets"
         )
     if found.longest > MAX_NGRAM:
         raise ValueError(
@@ -180,14 +129,13 @@ def _read_arguments(source: _Source) -> tuple[Arguments, bool]:
 
 
 def _read_dictionary(
-    source: _Source, is_new: bool, arguments: Arguments
+    source: BinaryFile, is_new: bool, arguments: Arguments
 ) -> tuple[list[bytes], NDArray[np.int64]]:
-    path = source.path
     n_entries, n_words, n_labels, _ = DICTIONARY.unpack(source.read(DICTIONARY.size, "header"))
     if is_new and int.from_bytes(source.read(8, "header"), "little", signed=True) > 0:
-        raise _quantised(path)  # Only quantising prunes the buckets.
+        raise _quantised(source.path)  # Only quantising prunes the buckets.
     if min(n_words, n_labels) < 0 or n_entries != n_words + n_labels:
-        raise damaged(path, f"it claims {n_words:,} words among {n_entries:,} entries")
+        raise source.damaged(f"it claims {n_words:,} words among {n_entries:,} entries")
     # Under a false count, a matrix of zeros would be read as millions of empty words.
     matrix_bytes = 4 * arguments.vector_size * (n_words + arguments.n_buckets)
     source.expect((1 + ENTRY.size) * n_entries + matrix_bytes, "vocabulary or the input matrix")
@@ -201,21 +149,21 @@ def _read_dictionary(
             counts.append(ENTRY.unpack_from(ahead, end + 1)[0])
             at = end + 1 + ENTRY.size
         if not at:
-            raise damaged(path, f"the word at byte {source.position:,} has no end")
+            raise source.damaged(f"the word at byte {source.position:,} has no end")
         source.skip(at, "vocabulary")
     if min(counts, default=0) < 0:
-        raise damaged(path, "a count is negative")
+        raise source.damaged("a count is negative")
     # Tokens that start with "__label__" are listed last, and have no rows.
     return spellings[:n_words], np.array(counts[:n_words], np.int64)
 
 
-def _read_shape(source: _Source, is_new: bool, vector_size: int, name: str) -> int:
+def _read_shape(source: BinaryFile, is_new: bool, vector_size: int, name: str) -> int:
     """Read the start of a matrix, and give its number of rows."""
     if is_new and source.read(1, name)[0] and name == "input matrix":
         raise _quantised(source.path)
     n_rows, n_columns = SHAPE.unpack(source.read(SHAPE.size, name))
     if n_rows < 0 or n_columns != vector_size:
-        raise damaged(source.path, f"its {name} claims the shape ({n_rows:,}, {n_columns:,})")
+        raise source.damaged(f"its {name} claims the shape ({n_rows:,}, {n_columns:,})")
     return n_rows
 
 
@@ -265,11 +213,8 @@ def write_fasttext(
     """Write a skip-gram model whose output embeddings are zero."""
     n_words, size = vectors.shape
     spellings = _encode(words, subwords.encoding if subwords else "utf-8")
-    arguments = Arguments(size)
-    if subwords:
-        arguments = Arguments(
-            size, n_buckets=subwords.n_buckets, shortest=subwords.shortest, longest=subwords.longest
-        )
+    shortest, longest, n_buckets = subwords[:3] if subwords else (0, 0, 0)
+    arguments = Arguments(size, n_buckets=n_buckets, shortest=shortest, longest=longest)
     # fastText builds its noise distribution on loading, which needs positive counts.
     numbers = [1] * n_words if counts is None else np.maximum(1, counts).tolist()
     block = 1 + CHUNK_BYTES // size
@@ -279,11 +224,11 @@ def write_fasttext(
         file.write((-1).to_bytes(8, "little", signed=True))  # No bucket is pruned.
         for word, count in zip(spellings, numbers, strict=True):
             file.write(word + b"\0" + ENTRY.pack(count, 0))
-        file.write(b"\0" + SHAPE.pack(n_words + arguments.n_buckets, size))
+        file.write(b"\0" + SHAPE.pack(n_words + n_buckets, size))
         for start, stop in spans(n_words, block):
             rows = vectors[start:stop]
             file.write(_bytes(subwords.own_rows(spellings[start:stop], rows) if subwords else rows))
-        for start, stop in spans(arguments.n_buckets, block):
+        for start, stop in spans(n_buckets, block):
             assert subwords is not None
             stored = subwords.rows_of(np.arange(start, stop, dtype=np.int32))
             rows = np.zeros((stop - start, size), np.float32)
@@ -294,7 +239,7 @@ def write_fasttext(
             file.write(bytes(4 * size * (stop - start)))
 
 
-def _bytes(rows: Any) -> bytes:
+def _bytes(rows: NDArray) -> bytes:
     return np.asarray(rows, "<f4").tobytes()
 
 

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from skw2v._runtime.memory import round_up
 from skw2v._utils.atomic_write import atomic_write
-from skw2v._utils.compression import FilePath, known_size, open_to_read
+from skw2v._utils.compression import FilePath, open_to_read
 from skw2v.vectors._base import Word
-from skw2v.vectors._io.errors import cannot_map, converted_line_ends, damaged
+from skw2v.vectors._io.binary_file import CHUNK_BYTES, BinaryFile, converted_line_ends
 from skw2v.vectors._subwords import MAX_BUCKETS, MAX_NGRAM, Subwords
 
 # The first byte is not text, and the last two show whether line ends were converted.
@@ -28,7 +28,6 @@ SUBWORDS_LAYOUT = struct.Struct("<IIII36sII")
 HEADER_BYTES = LAYOUT.size + 4  # of either header, with the checksum that follows it
 ALIGNMENT = 64
 MAX_VECTOR_SIZE = 2**31 - 1
-CHUNK_BYTES = 2**20
 
 
 class Header(NamedTuple):
@@ -122,65 +121,26 @@ def _write_chunks(file: IO[bytes], numbers: memoryview) -> None:
 def read_native(
     path: FilePath, mmap: bool
 ) -> tuple[list[Word], NDArray, NDArray | None, Subwords | None]:
-    """Give the words, vectors, counts and subwords. Mapped rows are not read, so not checked."""
+    """Give the words, vectors, counts and subwords."""
     with open_to_read(path) as file:
-        size = known_size(path, file)
-        if mmap and size is None:
-            raise cannot_map(path)
-        header = _read_header(file, path)
-        shape, start = (header.n_words, header.vector_size), header.vectors_offset
-        end = start + 4 * header.n_words * header.vector_size
-        _check_size(path, size, end, is_last=header.version == 1)
-        vocabulary = _read_part(
-            file, path, HEADER_BYTES, start, header.vocabulary_checksum, "vocabulary"
-        )
-        words, counts = _parse_vocabulary(vocabulary, header, path)
-        checksum, subwords = header.vectors_checksum, None
-        vectors = _read_matrix(file, path, start, shape, checksum, "embedding matrix", mmap)
-        if header.version == 2:
-            if not all(isinstance(word, str) for word in words):
-                raise damaged(path, "it has subwords, and a word that is an integer")
-            subwords, end = _read_subwords(file, path, size, end, header.vector_size, mmap)
-        if file.read(1):
-            raise damaged(path, f"it goes on after byte {end:,}")
+        source = BinaryFile(path, file, mmap)
+        header = _read_header(source)
+        words, counts = _read_vocabulary(source, header)
+        shape = header.n_words, header.vector_size
+        vectors = source.matrix(shape, "embedding matrix", header.vectors_checksum)
+        subwords = _read_subwords(source, header.vector_size) if header.version == 2 else None
+        source.expect_end()
+    if subwords and not all(isinstance(word, str) for word in words):
+        raise source.damaged("it has subwords, and a word that is an integer")
     return words, vectors, counts, subwords
 
 
-def _check_size(path: FilePath, size: int | None, end: int, *, is_last: bool) -> None:
-    if size is not None and (size != end if is_last else size < end):
-        raise damaged(path, f"it has {size:,} bytes, and its header says {end:,}")
-
-
-def _read_matrix(
-    file: IO[bytes],
-    path: FilePath,
-    start: int,
-    shape: tuple[int, int],
-    checksum: int,
-    name: str,
-    mmap: bool,
-) -> NDArray[np.float32]:
-    end = start + 4 * shape[0] * shape[1]
-    matrix: NDArray
-    if mmap and shape[0]:
-        matrix = np.memmap(file, "<f4", "r", start, shape)
-        file.seek(end)
-    else:
-        numbers = _read_part(file, path, start, end, checksum, name)
-        matrix = np.frombuffer(numbers, "<f4").reshape(shape)
-    return matrix.astype(np.float32, copy=False)
-
-
-def _read_subwords(
-    file: IO[bytes], path: FilePath, size: int | None, at: int, vector_size: int, mmap: bool
-) -> tuple[Subwords, int]:
-    """Read what follows the embedding matrix's end `at`, and give where that ends in turn."""
-    padding = -at % ALIGNMENT
-    raw, at = file.read(padding + HEADER_BYTES), at + padding + HEADER_BYTES
-    fields = raw[padding : padding + SUBWORDS_LAYOUT.size]
-    if len(fields) < SUBWORDS_LAYOUT.size or raw != bytes(padding) + _with_checksum(fields):
-        raise damaged(path, "the subwords' header fails its checksum")
-    header = SubwordsHeader(*SUBWORDS_LAYOUT.unpack(fields))
+def _read_subwords(source: BinaryFile, vector_size: int) -> Subwords:
+    padding = -source.position % ALIGNMENT
+    raw = source.read(padding + HEADER_BYTES, "subwords' header")
+    if raw != bytes(padding) + _with_checksum(bytes(raw[padding:-4])):
+        raise source.damaged("the subwords' header fails its checksum")
+    header = SubwordsHeader(*SUBWORDS_LAYOUT.unpack_from(raw, padding))
     shortest, longest, n_buckets, n_rows = header[:4]
     encoding = header.encoding.rstrip(b"\0").decode("ascii", "replace")
     if not (
@@ -188,19 +148,15 @@ def _read_subwords(
         and max(1, n_rows) <= n_buckets <= MAX_BUCKETS
         and _is_encoding(encoding)
     ):
-        raise damaged(path, "the fields of the subwords' header are impossible")
+        raise source.damaged("the fields of the subwords' header are impossible")
     n_listed = n_rows if n_rows < n_buckets else 0
-    start = at + round_up(4 * n_listed, ALIGNMENT)
-    end = start + 4 * n_rows * vector_size
-    _check_size(path, size, end, is_last=True)
-    listed = _read_part(file, path, at, start, header.buckets_checksum, "list of buckets")
-    buckets = np.frombuffer(listed, "<i4", n_listed).astype(np.int32)
+    raw = source.read(round_up(4 * n_listed, ALIGNMENT), "list of buckets", header.buckets_checksum)
+    buckets = np.frombuffer(raw, "<i4", n_listed).astype(np.int32)
     if (np.diff(buckets, prepend=-1, append=n_buckets) <= 0).any():
-        raise damaged(path, "its buckets are not in order")
-    shape, checksum = (n_rows, vector_size), header.vectors_checksum
-    vectors = _read_matrix(file, path, start, shape, checksum, "subword matrix", mmap)
+        raise source.damaged("its buckets are not in order")
+    vectors = source.matrix((n_rows, vector_size), "subword matrix", header.vectors_checksum)
     stored = buckets if n_rows < n_buckets else None
-    return Subwords(shortest, longest, n_buckets, stored, vectors, encoding), end
+    return Subwords(shortest, longest, n_buckets, stored, vectors, encoding)
 
 
 def _is_encoding(name: str) -> bool:
@@ -210,8 +166,8 @@ def _is_encoding(name: str) -> bool:
         return False
 
 
-def _read_header(file: IO[bytes], path: FilePath) -> Header:
-    raw = file.read(HEADER_BYTES)
+def _read_header(source: BinaryFile) -> Header:
+    path, raw = source.path, source.peek(HEADER_BYTES)
     if raw.startswith((MAGIC[:-2] + b"\n", MAGIC[:-2] + b"\r\r\n")):
         raise converted_line_ends(path)
     if not raw.startswith(MAGIC):
@@ -221,42 +177,25 @@ def _read_header(file: IO[bytes], path: FilePath) -> Header:
             "Pickles, such as gensim's own files, are never opened: export those with gensim's "
             "save_word2vec_format."
         )
-    if len(raw) < HEADER_BYTES:
-        raise damaged(path, f"it ends at byte {len(raw)}, inside the header")
-    header = Header(*LAYOUT.unpack_from(raw))
+    header = Header(*LAYOUT.unpack_from(source.read(HEADER_BYTES, "header")))
     if header.version > VERSION:
         raise ValueError(
             f"{path} is in format version {header.version}, and this release reads up to "
             f"{VERSION}. Upgrade skw2v."
         )
-    if zlib.crc32(raw[:-4]) != int.from_bytes(raw[-4:], "little"):
-        raise damaged(path, "the header fails its checksum")
+    if raw != _with_checksum(raw[:-4]):
+        raise source.damaged("the header fails its checksum")
     needed = HEADER_BYTES + 8 * header.n_words * header.has_counts + header.words_bytes
     is_placed = header.vectors_offset >= needed and header.vectors_offset % ALIGNMENT == 0
     is_known = header.version >= 1 and header.has_counts <= 1
     if not (is_placed and is_known and 1 <= header.vector_size <= MAX_VECTOR_SIZE):
-        raise damaged(path, "the header's fields are impossible")
+        raise source.damaged("the header's fields are impossible")
     return header
 
 
-def _read_part(
-    file: IO[bytes], path: FilePath, start: int, stop: int, checksum: int, name: str
-) -> bytearray:
-    part, found = bytearray(), 0  # It grows with what is there, whatever the header claims.
-    while (at := start + len(part)) < stop:
-        chunk = file.read(min(CHUNK_BYTES, stop - at))
-        if not chunk:
-            raise damaged(path, f"it ends at byte {at:,}, inside the {name}")
-        part += chunk
-        found = zlib.crc32(chunk, found)
-    if found != checksum:
-        raise damaged(path, f"the {name} fails its checksum")
-    return part
-
-
-def _parse_vocabulary(
-    raw: bytearray, header: Header, path: FilePath
-) -> tuple[list[Word], NDArray | None]:
+def _read_vocabulary(source: BinaryFile, header: Header) -> tuple[list[Word], NDArray | None]:
+    n_bytes = header.vectors_offset - HEADER_BYTES
+    raw = source.read(n_bytes, "vocabulary", header.vocabulary_checksum)
     start = 8 * header.n_words * header.has_counts
     try:
         text = raw[start : start + header.words_bytes].decode("utf-8", "surrogatepass")
@@ -265,10 +204,10 @@ def _parse_vocabulary(
         words = None
     is_list = isinstance(words, list) and set(map(type, words)) <= {str, int}
     if not is_list or len(words) != header.n_words:
-        raise damaged(path, f"it does not list {header.n_words:,} words")
+        raise source.damaged(f"it does not list {header.n_words:,} words")
     if not header.has_counts:
         return words, None
     counts = np.frombuffer(raw[:start], "<i8").astype(np.int64)
     if (counts < 0).any():
-        raise damaged(path, "a count is negative")
+        raise source.damaged("a count is negative")
     return words, counts

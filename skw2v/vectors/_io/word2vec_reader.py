@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from skw2v._utils.compression import FilePath, known_size, open_to_read
 from skw2v._utils.validation import check_flag, check_integer, short_repr
 from skw2v.vectors._base import WordIndex, first_nonfinite_row
-from skw2v.vectors._io.errors import converted_line_ends
+from skw2v.vectors._io.binary_file import converted_line_ends
 from skw2v.vectors._io.word2vec_diagnostics import (
     NUMBER,
     looks_binary,
@@ -57,28 +57,23 @@ def read_word2vec(
         if needs_recoding:
             source = codecs.EncodedFile(file, "utf-8", encoding, errors)
             encoding = "utf-8"
-        reader = (_BinaryReader if binary else _TextReader)(path, source, encoding, errors)
-        reader.read(no_header, limit)
+        reader_class = _BinaryReader if binary else _TextReader
+        reader = reader_class(path, source, no_header, encoding, errors)
+        reader.read(limit)
 
-    if reader.uncounted:
-        warnings.warn(
-            f"{path} has one row more than its header counts, {reader.uncounted}. It is kept, "
-            f"since GloVe adds '<unk>' so. To leave it out, pass limit={reader.n_rows - 1}.",
-            stacklevel=3,
+    words, doubts = reader.words, reader.doubts
+    vectors = np.frombuffer(reader.numbers, np.float32).reshape(len(words), reader.vector_size)
+    if reader.first_repeat:
+        doubts.append(
+            f"{path} has {reader.n_rows - len(words):,} row(s) for words already listed, the first "
+            f"being {reader.first_repeat}. Each word keeps its first vector."
         )
-    if reader.n_repeats:
-        warnings.warn(
-            f"{path} has {reader.n_repeats:,} row(s) for words already listed, the first being "
-            f"{reader.first_repeat}. Each word keeps its first vector.",
-            stacklevel=3,
-        )
-    vectors = np.frombuffer(reader.numbers, np.float32).reshape(
-        len(reader.words), reader.vector_size
-    )
     if not binary:
-        for sign in suspicious_signs(cast(dict[str, int], reader.words), vectors, no_header):
-            warnings.warn(f"{path}: {sign}", stacklevel=3)
-    return reader.words, vectors
+        signs = suspicious_signs(cast(dict[str, int], words), vectors, no_header)
+        doubts += [f"{path}: {sign}" for sign in signs]
+    for doubt in doubts:
+        warnings.warn(doubt, stacklevel=3)
+    return words, vectors
 
 
 class _Reader:
@@ -89,21 +84,22 @@ class _Reader:
     number_bytes: int  # The least that a number takes.
     parse: Any
 
-    def __init__(self, path: FilePath, file: IO[bytes], encoding: str, errors: str) -> None:
+    def __init__(
+        self, path: FilePath, file: IO[bytes], no_header: bool, encoding: str, errors: str
+    ) -> None:
         self.path, self.file, self.encoding, self.errors = path, file, encoding, errors
+        self.no_header = no_header
         self.pending = b""  # Read, but not yet parsed.
         self.position = int(self.unit == "line")  # Where `pending` starts; bytes count from 0.
         self.at_end = False
-        self.vector_size = self.n_rows = self.n_repeats = 0
+        self.vector_size = self.n_rows = 0
         self.first_repeat = ""
-        self.uncounted = ""  # Names a last row that the header leaves out.
+        self.doubts: list[str] = []  # What to warn of, once the whole file has been read.
         self.header = b""  # The first line, if it has the form of a header.
-        self.no_header = False
         self.words = WordIndex()  # Filled through dict's own methods, to spare a copy.
         self.numbers = bytearray()  # It grows in place, so the matrix is never held twice.
 
-    def read(self, no_header: bool, limit: int | None) -> None:
-        self.no_header = no_header
+    def read(self, limit: int | None) -> None:
         promised = self.start()
         wanted = min(int(count) for count in (promised, limit, sys.maxsize) if count is not None)
         self.read_rows(min(wanted, SAMPLE_ROWS))  # A bad row says more than the file's size does.
@@ -239,11 +235,8 @@ class _Reader:
             is_new.append(word not in self.words)
             if is_new[-1]:
                 dict.setdefault(self.words, word, len(self.words))
-            else:
-                self.n_repeats += 1
-                self.first_repeat = (
-                    self.first_repeat or f"{short_repr(word)} at {self.unit} {position}"
-                )
+            elif not self.first_repeat:
+                self.first_repeat = f"{short_repr(word)} at {self.unit} {position}"
         if (bad := first_nonfinite_row(rows)) is not None:
             raise self.error(
                 f"the vector of {_show(raw_words[bad])} holds NaN or infinity, or is too large "
@@ -281,7 +274,11 @@ class _TextReader(_Reader):
         self.find_line()
         line = self.position
         if words := self.parse_pending(1):
-            self.uncounted = f"{_show(words[0])} at line {line}"
+            self.doubts.append(
+                f"{self.path} has one row more than its header counts, {_show(words[0])} at line "
+                f"{line}. It is kept, since GloVe adds '<unk>' so. To leave it out, pass "
+                f"limit={self.n_rows - 1}."
+            )
 
     def refuse_bad_row(self) -> None:
         line, whole, _ = self.pending.partition(b"\n")
@@ -316,17 +313,16 @@ class _TextReader(_Reader):
 
 class _BinaryReader(_Reader):
     unit, ending, number_bytes, parse = "byte", b"", 4, staticmethod(parse_binary)
-    n_ended = 0  # The rows that a newline follows.
-    first_unended = 0  # Where the first other row starts.
+    n_unended = 0  # The rows that the next one follows with no newline between.
+    first_unended = 0  # Where the first of them starts.
     last_start = last_end = 0
 
-    def read(self, no_header: bool, limit: int | None) -> None:
-        super().read(no_header, limit)
+    def read(self, limit: int | None) -> None:
+        super().read(limit)
         # A row of the wrong length shows only in that its newline is out of place. The next word
         # would lose or gain some bytes, and the rest would be read as if nothing had happened.
-        n_followed = self.n_rows - 1 + (self.position > self.last_end)
-        n_ended = self.n_ended + (self.position > self.last_end)
-        if self.first_unended and 2 * n_ended > n_followed:
+        n_ended = self.n_rows - 1 - self.n_unended + (self.position > self.last_end)
+        if 0 < self.n_unended < n_ended:
             raise self.error(
                 f"this row does not end in a newline after {self.vector_size} numbers, as most "
                 "rows do. It has the wrong length, or the file is damaged.",
@@ -357,7 +353,7 @@ class _BinaryReader(_Reader):
         sizes = np.fromiter(map(len, raw_words), np.int64) + (1 + 4 * self.vector_size)
         ends = np.append(self.last_end, starts[1:] + sizes)
         unended = starts[:-1][starts[1:] == ends[:-1]]
-        self.n_ended += len(raw_words) - len(unended) - (not self.n_rows)
+        self.n_unended += len(unended)
         self.first_unended = self.first_unended or (int(unended[0]) if len(unended) else 0)
         self.last_start, self.last_end = int(starts[-1]), int(ends[-1])
         super().keep(raw_words, positions, rows.view("<f4").astype(np.float32, copy=False))
