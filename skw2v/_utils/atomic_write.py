@@ -10,7 +10,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
-from skw2v._utils.compression import OPENERS, FilePath, open_file
+from skw2v._utils.compression import OPENERS, FilePath
 
 if sys.platform == "win32":
     from skw2v._utils.windows_files import check_renamable, replace
@@ -67,18 +67,17 @@ def _draft_in(folder: Path) -> Path:
 def atomic_write(path: FilePath) -> Iterator[IO[bytes]]:
     """Open a new file that takes the place of `path` only once it is whole and on disk."""
     compress = OPENERS.get(Path(path).suffix.lower())
-    if (descriptor := descriptor_of(path)) is not None and os.path.exists(path):
-        # Opening the path anew would empty a file that the shell has opened to append.
+    descriptor = descriptor_of(path)
+    # A pipe cannot be replaced, and opening /dev/stdout anew would empty a file that the shell has
+    # opened to append.
+    if os.path.exists(path) and (descriptor is not None or not os.path.isfile(path)):
         for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.flush()
+        place = path if descriptor is None else descriptor
         with (
-            open(descriptor, "wb", closefd=False) as raw,
+            open(place, "wb", closefd=descriptor is None) as raw,
             compress(raw, "wb") if compress else nullcontext(raw) as file,
         ):
-            yield file
-        return
-    if os.path.exists(path) and not os.path.isfile(path):  # A pipe cannot be replaced.
-        with open_file(path, "wb") as file:
             yield file
         return
 

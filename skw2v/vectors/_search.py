@@ -1,6 +1,7 @@
 """Exact search for many queries at once, in matrix products small enough to stay in cache."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -57,18 +58,14 @@ def nearest_rows(
     cosines = np.full((len(directions), k), -np.inf, np.float32)
     rows = np.zeros(cosines.shape, np.int64)
 
-    def make_task(start: int, stop: int) -> Task:
-        def task(block: slice) -> None:
-            dots = directions[start:stop] @ vectors[block].T
-            top_k.keep_highest(
-                dots, norms[block], block.start, cosines[start:stop], rows[start:stop]
-            )
-
-        return task
+    def scan(queries: slice, block: slice) -> None:
+        dots = directions[queries] @ vectors[block].T
+        top_k.keep_highest(dots, norms[block], block.start, cosines[queries], rows[queries])
 
     if k:
         size = TASK_QUERIES if len(directions) >= 4 * TASK_QUERIES else TASK_QUERIES // 4
-        _sweep([make_task(*span) for span in spans(len(directions), size)], len(norms), n_jobs)
+        tasks: list[Task] = [partial(scan, slice(*span)) for span in spans(len(directions), size)]
+        _sweep(tasks, len(norms), n_jobs)
     order = np.lexsort((rows, -cosines))
     return np.take_along_axis(rows, order, 1), np.take_along_axis(cosines, order, 1)
 
