@@ -160,7 +160,7 @@ class BaseWordVectors:
 
     @property
     def counts(self) -> NDArray[np.int64] | None:
-        """How often each word occurred in training, or None where that is unknown."""
+        """A read-only array of how often each word occurred in training, or None if unknown."""
         return self._counts
 
     @property
@@ -170,7 +170,7 @@ class BaseWordVectors:
 
     @property
     def subwords(self) -> tuple[int, int] | None:
-        """The shortest and longest character n-gram, or None if there are no subword vectors."""
+        """The shortest and longest character n-gram of a subword or fastText model, or None."""
         return None if self._subwords is None else self._subwords[:2]
 
     @property

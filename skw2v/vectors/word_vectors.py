@@ -38,16 +38,6 @@ class WordVectors(VersionedPickleMixin, SimilarityQueries):
     counts : array-like of shape (n_words,), optional
         How often each word occurred.
 
-    Attributes
-    ----------
-    words : tuple of str or int
-    vectors : read-only ndarray of shape (n_words, vector_size)
-    counts : read-only ndarray of shape (n_words,), or None
-    vector_size : int
-    subwords : (int, int) or None
-        The shortest and longest character n-gram, for a fit with subwords or a fastText model.
-    key_to_index : read-only dict of word to row
-
     Notes
     -----
     `sklearn.base.clone` returns the same object, so a search never copies the vectors.
