@@ -1,9 +1,7 @@
-"""What the manual's advice buys on AG News: a cache, exaggeration, a kernel, an outlier test."""
+"""What the manual's advice buys on AG News: exaggeration, a kernel, an outlier test."""
 
 import gzip
 import json
-import tempfile
-import time
 
 import numpy as np
 from harness import THREADS, data_folder, make_parser, print_header, print_row
@@ -11,9 +9,8 @@ from sklearn.cluster import HDBSCAN
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_mutual_info_score
-from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.model_selection import train_test_split
 from sklearn.neighbors import LocalOutlierFactor
-from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, LinearSVC
 from threadpoolctl import threadpool_limits
 
@@ -29,20 +26,6 @@ def load(name):
 
 def words(seed):
     return Word2VecTransformer(pooling="idf", normalize=True, n_jobs=THREADS, random_state=seed)
-
-
-def cache():
-    """A search over the classifier alone, with and without Pipeline's memory."""
-    texts, labels = load("ag_news")
-    print_header("memory", "CPU seconds", "accuracy")
-    with tempfile.TemporaryDirectory() as folder:
-        for memory in (None, folder):
-            model = make_pipeline(words(0), LogisticRegression(max_iter=1000), memory=memory)
-            grid = {"logisticregression__C": [0.3, 1, 3, 10, 30, 100]}
-            search = GridSearchCV(model, grid, scoring="accuracy", cv=3)
-            start = time.process_time()
-            search.fit(texts, labels)
-            print_row(bool(memory), f"{time.process_time() - start:.1f}", search.best_score_)
 
 
 def topics():
@@ -98,6 +81,6 @@ def foreign():
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (cache, topics, classifiers, foreign)}
+    jobs = {job.__name__: job for job in (topics, classifiers, foreign)}
     with threadpool_limits(1):  # These products are too small to share out.
         jobs[make_parser(__doc__, jobs).parse_args().job]()

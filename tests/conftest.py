@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 from skw2v._runtime.core_share import count_cores
 from skw2v._runtime.dispatch import INSTRUCTION_SETS, use_instruction_set
 from skw2v._runtime.threads import ThreadPool
+from skw2v._utils import cache_stores
 
 settings.register_profile(
     "seeded",
@@ -21,6 +22,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+STORE_BYTES = cache_stores.MAX_BYTES
 
 # Many tests start Python, which would compile every import again each time.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -62,6 +65,9 @@ def pytest_collection_modifyitems(config, items):
 def pytest_runtest_setup(item):
     if os.environ.get("SKW2V_SANITIZED") and item.get_closest_marker("unsanitized"):
         pytest.skip("not under the sanitizers")
+    # A test that compares two clones' fits could not fail if the second took the first's result.
+    shares = item.get_closest_marker("sharing") or "check" in item.fixturenames
+    cache_stores.MAX_BYTES = STORE_BYTES if shares else 0
 
 
 @pytest.fixture(params=INSTRUCTION_SETS)

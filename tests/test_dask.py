@@ -78,6 +78,20 @@ def test_both_in_a_pipeline(workers, corpus):
     )
 
 
+def test_workers_share_a_folder(workers, corpus, tmp_path):
+    common = {"memory": tmp_path / "cache", "random_state": 0}
+    pipeline = make_pipeline(Word2VecTransformer(12, **common), SNE(max_iter=50, **common))
+    options = {"scoring": make_mnp_scorer(), "cv": NoSplit(), "n_jobs": -1, "refit": False}
+    search = GridSearchCV(pipeline, {"sne__dof": [0.5, 1, 2]}, **options)
+    with joblib.parallel_config(backend="dask"):
+        remote = search.fit(corpus).cv_results_["mean_test_score"]
+    search.set_params(n_jobs=1)
+    with patch("skw2v.word2vec.estimator.Training", None):  # This process finds their vectors.
+        np.testing.assert_array_equal(search.fit(corpus).cv_results_["mean_test_score"], remote)
+    pipeline.set_params(word2vectransformer__memory=None, sne__memory=None)
+    np.testing.assert_array_equal(search.fit(corpus).cv_results_["mean_test_score"], remote)
+
+
 def test_worker_processes_share_the_cores_and_leave_us_all_of_them(workers):
     def share():
         with patch("skw2v._runtime.core_share.count_cores", return_value=12):

@@ -21,7 +21,10 @@ MODULES = [
     if re.search("^ *>>> ", path.read_text(encoding="utf-8"), re.MULTILINE)
 ]
 # Some searches have a collapsed candidate on purpose.
-pytestmark = pytest.mark.filterwarnings("ignore::skw2v.exceptions.CollapsedEmbeddingWarning")
+pytestmark = [
+    pytest.mark.sharing,
+    pytest.mark.filterwarnings("ignore::skw2v.exceptions.CollapsedEmbeddingWarning"),
+]
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 from skw2v._runtime.seeds import RandomStateLike
 from skw2v._utils.validation import check_integer
-from skw2v.metrics._neighbor_preservation import mean_neighbor_preservation
+from skw2v.metrics._neighbor_preservation import Preservation
 from skw2v.metrics._scored_map import ScoredMap, check_reference, score_against
 from skw2v.metrics._scorer import Scorer
 
@@ -77,10 +77,13 @@ def _score(estimator: Any, X: Any, y: Any, reference: Any, **settings: Any) -> f
     return score_against(reference, estimator, X, y, partial(score_map, **settings))
 
 
-def score_map(scored: ScoredMap, n_neighbors: int, **sampling: Any) -> float:
+def score_map(
+    scored: ScoredMap,
+    n_neighbors: int,
+    sample_size: int | str | None,
+    random_state: RandomStateLike,
+) -> float:
     """Return a map's mean neighbour preservation."""
-    X, positions, metric, n_jobs = scored
-    options: dict[str, Any] = {"similarities": True} if metric is None else {"metric": metric}
-    return mean_neighbor_preservation(
-        X, positions, n_neighbors, n_jobs=n_jobs, **options, **sampling
-    )
+    X, positions, metric, n_jobs, cache = scored
+    options = metric or "euclidean", metric is None, False, n_jobs, cache
+    return Preservation(X, positions, n_neighbors, *options).mean(sample_size, random_state)

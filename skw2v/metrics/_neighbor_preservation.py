@@ -1,6 +1,6 @@
 """How well a map keeps each row's nearest neighbours."""
 
-from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,15 @@ from skw2v._neighbors.strongest import StrongestSearch, check_similarities
 from skw2v._neighbors.ties import tie_keys
 from skw2v._runtime.seeds import RandomStateLike, draw_seed
 from skw2v._runtime.threads import ThreadPool, serial_blas, spans
+from skw2v._utils.cache import NO_CACHE, Cache
 from skw2v._utils.validation import check_flag, check_integer, check_matrix, check_n_jobs
 
 #: Fixed, so that a score is a function of the data and the map.
 _TIE_SEED, _OTHER_TIE_SEED = 0x9E3779B9, 0x7F4A7C15
 #: For sample_size="auto". The error is aimed under 0.003, since it is itself an estimate.
-_FEW_ROWS, _FIRST_SAMPLE, _STANDARD_ERROR = 10_000, 4_000, 0.0027
+_FEW_ROWS, _FIRST_SAMPLE, _SAMPLE_STEP, _STANDARD_ERROR = 10_000, 4_000, 1_000, 0.0027
+#: Rows are scored in blocks with this many neighbours in all.
+_BLOCK_NEIGHBORS = 2**22
 
 
 def mean_neighbor_preservation(
@@ -83,24 +86,8 @@ def mean_neighbor_preservation(
     1.0
     """
     check_integer("sample_size", sample_size, 1, also=["auto", None])
-    score, queries, _ = _prepare(X, Y, n_neighbors, metric, similarities, include_self, n_jobs)
-    if isinstance(sample_size, str):
-        if len(queries) > _FEW_ROWS:
-            queries = np.random.default_rng(draw_seed(random_state)).permutation(queries)
-            return _sampled_mean(score, queries)
-    elif sample_size is not None and sample_size < len(queries):
-        queries = np.random.default_rng(draw_seed(random_state)).choice(queries, sample_size, False)
-    return float(score(queries).mean())
-
-
-def _sampled_mean(score: Callable[[NDArray], NDArray], shuffled: NDArray) -> float:
-    """Average over the first rows, whose spread says how many are needed (Stein's two stages)."""
-    scores = score(shuffled[:_FIRST_SAMPLE])
-    variance = scores.var()
-    n_needed = int(variance / (_STANDARD_ERROR**2 + variance / len(shuffled)))
-    if n_needed > _FIRST_SAMPLE:
-        scores = np.append(scores, score(shuffled[_FIRST_SAMPLE:n_needed]))
-    return float(scores.mean())
+    preservation = Preservation(X, Y, n_neighbors, metric, similarities, include_self, n_jobs)
+    return preservation.mean(sample_size, random_state)
 
 
 def neighbor_preservation(
@@ -133,39 +120,10 @@ def neighbor_preservation(
     >>> neighbor_preservation([[0], [1], [5], [6]], [[0], [1], [3], [9]], n_neighbors=1)
     array([1., 1., 0., 1.])
     """
-    score, queries, n = _prepare(X, Y, n_neighbors, metric, similarities, include_self, n_jobs)
-    fractions = np.full(n, np.nan)
-    fractions[queries] = score(queries)
+    preservation = Preservation(X, Y, n_neighbors, metric, similarities, include_self, n_jobs)
+    fractions = np.full(preservation.n_rows, np.nan)
+    fractions[preservation.queries] = preservation.fractions(preservation.queries)
     return fractions
-
-
-def _prepare(
-    X: Any,
-    Y: Any,
-    n_neighbors: int,
-    metric: Metric,
-    similarities: bool,
-    include_self: bool,
-    n_jobs: int | None,
-) -> tuple[Callable[[NDArray], NDArray], NDArray, int]:
-    """Return a function that scores some rows, those that have neighbours, and n_samples."""
-    check_flag("similarities", similarities)
-    check_flag("include_self", include_self)
-    check_integer("n_neighbors", n_neighbors, 2 if include_self else 1)
-    check_n_jobs(n_jobs)
-    X, Y = check_data_and_map(X, Y, metric, similarities)
-    if len(Y) <= 2 * n_neighbors:
-        raise ValueError(
-            f"n_neighbors={n_neighbors} needs more than {2 * n_neighbors} rows, or any map would "
-            f"score well; got {len(Y)}. Lower n_neighbors or, in a search, score all rows at once "
-            "with cv=NoSplit()."
-        )
-    queries = np.arange(len(Y))
-    if similarities:
-        check_similarities(X, square=True)
-        queries = np.flatnonzero(np.ravel((X > 0).sum(axis=1)) > (X.diagonal() > 0))
-    options = n_neighbors, None if similarities else metric, include_self, n_jobs
-    return lambda rows: _preservation(X, Y, rows, *options), queries, len(Y)
 
 
 def check_data_and_map(X: Any, Y: Any, metric: Metric, similarities: bool) -> tuple[Rows, NDArray]:
@@ -177,44 +135,115 @@ def check_data_and_map(X: Any, Y: Any, metric: Metric, similarities: bool) -> tu
     return X, Y
 
 
+class Preservation:
+    """Compares rows' neighbours in the data, which a cache may know, with those in a map."""
+
+    def __init__(
+        self,
+        X: Any,
+        Y: Any,
+        n_neighbors: int,
+        metric: Metric,
+        similarities: bool,
+        include_self: bool,
+        n_jobs: int | None,
+        cache: Cache = NO_CACHE,
+    ) -> None:
+        check_flag("similarities", similarities)
+        check_flag("include_self", include_self)
+        check_integer("n_neighbors", n_neighbors, 2 if include_self else 1)
+        check_n_jobs(n_jobs)
+        X, Y = check_data_and_map(X, Y, metric, similarities)
+        if len(Y) <= 2 * n_neighbors:
+            raise ValueError(
+                f"n_neighbors={n_neighbors} needs more than {2 * n_neighbors} rows, or any map "
+                f"would score well; got {len(Y)}. Lower n_neighbors or, in a search, score all "
+                "rows at once with cv=NoSplit()."
+            )
+        self.n_rows, self.queries = len(Y), np.arange(len(Y))  # those that have neighbours
+        if similarities:
+            check_similarities(X, square=True)
+            self.queries = np.flatnonzero(np.ravel((X > 0).sum(axis=1)) > (X.diagonal() > 0))
+        self._X, self._metric, self._n_jobs = X, None if similarities else metric, n_jobs
+        self._k, self._include_self = int(n_neighbors) - include_self, include_self
+        self._cache = cache.given(X, self._metric, self._k)
+        self._points, self._map_search = _build_search(Y, "euclidean")
+
+    def mean(self, sample_size: int | str | None, random_state: RandomStateLike) -> float:
+        queries = self.queries
+        if sample_size == "auto" and len(queries) > _FEW_ROWS:
+            return self._sampled_mean(_rng(random_state).permutation(queries))
+        if not isinstance(sample_size, str | None) and sample_size < len(queries):
+            queries = _rng(random_state).choice(queries, sample_size, replace=False)
+        return float(self.fractions(queries).mean())
+
+    def fractions(self, queries: NDArray) -> NDArray:
+        blocks = spans(len(queries), max(1, _BLOCK_NEIGHBORS // self._k))
+        with serial_blas(), ThreadPool(self._n_jobs) as threads:
+            return np.concatenate([self._compare(queries[a:b], threads) for a, b in blocks])
+
+    def _sampled_mean(self, shuffled: NDArray) -> float:
+        """Average over the first rows, whose spread says how many are needed (Stein's two stages).
+
+        The others come in fixed steps, so that every map of these data asks for the same rows.
+        """
+        scores = [self.fractions(shuffled[:_FIRST_SAMPLE])]
+        variance = scores[0].var()
+        n_needed = int(variance / (_STANDARD_ERROR**2 + variance / len(shuffled)))
+        for start in range(_FIRST_SAMPLE, n_needed, _SAMPLE_STEP):
+            scores.append(self.fractions(shuffled[start : start + _SAMPLE_STEP]))
+        return float(np.concatenate(scores).mean())
+
+    @cached_property
+    def _data(self) -> tuple[Rows, Search | StrongestSearch]:
+        X, metric = self._X, self._metric
+        return (X, StrongestSearch(X)) if metric is None else _build_search(X, metric)
+
+    def _find_in_data(self, queries: NDArray, threads: ThreadPool) -> tuple[NDArray, NDArray]:
+        """Give their neighbours, with -1 for an unknown one, and whether the last is no copy."""
+        data, search = self._data
+
+        def find(span: tuple[int, int]) -> tuple[NDArray, NDArray]:
+            batch = queries[slice(*span)]
+            keys = tie_keys(_TIE_SEED, batch)
+            found, distances = search.nearest(data[batch], self._k, batch, keys)
+            return np.where(np.isfinite(distances), found, -1), distances[:, -1] > 0
+
+        parts = threads.map(find, spans(len(queries), search.batch_size))
+        return np.vstack([part[0] for part in parts]), np.hstack([part[1] for part in parts])
+
+    def _compare(self, queries: NDArray, threads: ThreadPool) -> NDArray:
+        points, search, k = self._points, self._map_search, self._k
+        find = partial(self._find_in_data, queries, threads)
+        in_data, is_spread = self._cache.given(queries).get("exact neighbors", find)
+        n_known = (in_data >= 0).sum(axis=1)
+        if self._metric is not None and n_known.min() < k:
+            raise ValueError(
+                f"n_neighbors={k + self._include_self}, but the graph gives some rows only "
+                f"{n_known.min()} neighbors."
+            )
+
+        def count_shared(span: tuple[int, int]) -> NDArray:
+            batch, wanted = queries[slice(*span)], in_data[slice(*span)]
+            keys = tie_keys(_TIE_SEED, batch)  # as in the data, so that a faithful map scores 1
+            in_map, distances = search.nearest(points[batch], k, batch, keys)
+            # Where the map puts unequal rows at one place, it has no order to take credit for.
+            is_collapsed = (distances[:, -1] == 0) & is_spread[slice(*span)]
+            if len(rows := batch[is_collapsed]):
+                keys = tie_keys(_OTHER_TIE_SEED, rows)
+                in_map[is_collapsed] = search.nearest(points[rows], k, rows, keys)[0]
+            both = np.sort(np.hstack([wanted, np.where(wanted >= 0, in_map, -1)]), axis=1)
+            return ((both[:, 1:] == both[:, :-1]) & (both[:, 1:] >= 0)).sum(axis=1)
+
+        shared = np.concatenate(threads.map(count_shared, spans(len(queries), search.batch_size)))
+        return (shared + self._include_self) / (n_known + self._include_self)
+
+
 def _build_search(X: Rows, metric: Metric) -> tuple[Rows, Search]:
     preprocessor = fit_preprocessor(X, metric)
     rows = preprocessor.transform(X)
     return rows, exact_search(preprocessor, rows)
 
 
-def _preservation(
-    X: Rows,
-    Y: NDArray,
-    queries: NDArray,
-    n_neighbors: int,
-    metric: Metric | None,  # None for similarities
-    include_self: bool,
-    n_jobs: int | None,
-) -> NDArray:
-    k = n_neighbors - include_self
-
-    def fractions(span: tuple[int, int]) -> NDArray:
-        batch = queries[span[0] : span[1]]
-        keys = tie_keys(_TIE_SEED, batch)  # the same in both, so that a faithful map scores 1
-        in_data, distances = data_search.nearest(data[batch], k, batch, keys)
-        is_known = np.isfinite(distances)
-        if metric is not None and not is_known.all():
-            raise ValueError(
-                f"n_neighbors={n_neighbors}, but the graph gives some rows only "
-                f"{is_known.sum(axis=1).min()} neighbors."
-            )
-        in_map, map_distances = map_search.nearest(points[batch], k, batch, keys)
-        # Where the map puts unequal rows at one place, it has no order to take credit for.
-        is_collapsed = (map_distances[:, -1] == 0) & (distances[:, -1] > 0)
-        if len(rows := batch[is_collapsed]):
-            keys = tie_keys(_OTHER_TIE_SEED, rows)
-            in_map[is_collapsed] = map_search.nearest(points[rows], k, rows, keys)[0]
-        both = np.sort(np.where(np.tile(is_known, 2), np.hstack([in_data, in_map]), -1), axis=1)
-        shared = ((both[:, 1:] == both[:, :-1]) & (both[:, 1:] >= 0)).sum(axis=1)
-        return (shared + include_self) / (is_known.sum(axis=1) + include_self)
-
-    with serial_blas(), ThreadPool(n_jobs) as threads:
-        data, data_search = (X, StrongestSearch(X)) if metric is None else _build_search(X, metric)
-        points, map_search = _build_search(Y, "euclidean")
-        return np.concatenate(threads.map(fractions, spans(len(queries), data_search.batch_size)))
+def _rng(random_state: RandomStateLike) -> np.random.Generator:
+    return np.random.default_rng(draw_seed(random_state))

@@ -15,6 +15,7 @@ from sklearn.preprocessing import OneHotEncoder, normalize
 from sklearn.utils import _safe_indexing, check_array
 
 from skw2v._runtime.threads import serial_blas
+from skw2v._utils.cache import Cache
 from skw2v._utils.pipelines import chain
 from skw2v._utils.validation import check_not_anndata
 from skw2v.metrics._documents import is_text, read_documents, words_of
@@ -28,34 +29,36 @@ class Reference(NamedTuple):
     tf_idf: Any = None  # The columns of `rows` that stand for text, which may be all.
 
 
-def find_reference(steps: list[Any], X: Any) -> Reference:
+def find_reference(steps: list[Any], X: Any, cache: Cache) -> Reference:
     """Follow X through fitted steps, until it is text or the next step changes its columns."""
     for step in steps:
         if is_text(X) or hasattr(step, "build_analyzer"):
             # scikit-learn's vectorizers also take bytes and files.
-            return _tf_idf(map(step.decode, X) if hasattr(step, "decode") else X)
+            return _tf_idf(map(step.decode, X) if hasattr(step, "decode") else X, cache)
         if isinstance(step, OneHotEncoder):  # Its own columns may merge categories.
             return _one_hot(X)
         if isinstance(step, ClassNamePrefixFeaturesOutMixin | SelectorMixin):
             break  # PCA and the like, even with all columns kept: candidates need one reference.
         before, after = _numbers(X), step.transform(X)
         if isinstance(step, ColumnTransformer | FeatureUnion):
-            joined = _join([find_reference(*branch) for branch in _branches(step, X)])
+            joined = _join([find_reference(*branch, cache) for branch in _branches(step, X)])
             if joined.tf_idf is not None or not are_equal(joined.rows, after):
                 return joined
         elif before is not None and not _keeps_columns(step, before, _numbers(after)):
             break
         X = after
     if is_text(X):
-        return _tf_idf(X)
+        return _tf_idf(X, cache)
     if (rows := _numbers(X)) is None:
         return _one_hot(X)
     has_gaps = np.isnan(rows.data if sp.issparse(rows) else rows).any()
     return Reference(_numbers(SimpleImputer().fit_transform(rows)) if has_gaps else rows)
 
 
-def _tf_idf(X: Any) -> Reference:
-    rows = TfidfVectorizer(analyzer=words_of, sublinear_tf=True).fit_transform(read_documents(X))
+def _tf_idf(X: Any, cache: Cache) -> Reference:
+    documents = [d if isinstance(d, str) else words_of(d) for d in read_documents(X)]
+    vectorizer = TfidfVectorizer(analyzer=words_of, sublinear_tf=True)
+    rows = cache.given(documents).get("TF-IDF", lambda: vectorizer.fit_transform(documents))
     return Reference(rows, rows)
 
 

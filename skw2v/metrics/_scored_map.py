@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.utils import check_array
 
 from skw2v._neighbors.preprocessing import _SPARSE, Metric
+from skw2v._utils.cache import Cache, cache_of
 from skw2v._utils.pipelines import chain, transform_through
 from skw2v._utils.validation import check_not_anndata, short_repr
 from skw2v.metrics._documents import is_text, read_documents, words_of
@@ -22,6 +23,7 @@ class ScoredMap(NamedTuple):
     positions: Any
     metric: Metric | None  # None if the data are precomputed similarities
     n_jobs: int | None
+    cache: Cache
 
 
 def check_reference(reference: Any) -> None:
@@ -40,6 +42,7 @@ def score_against(
     """Map X with a fitted estimator or Pipeline, and score the map against its reference."""
     X = list(X) if isinstance(X, Iterator) else X
     *earlier, last = chain(estimator)
+    cache = cache_of([*earlier, last])
     data = step_input = transform_through(earlier, X)
     positions = last.transform(step_input)
     takes_similarities = getattr(last, "affinity", None) == "precomputed"
@@ -47,16 +50,16 @@ def score_against(
 
     if not isinstance(reference, str):
         data = check_array(clone(reference).fit_transform(X, y), "csr", input_name="reference")
-        scored = checked_map(last, data, positions, "euclidean")
+        scored = checked_map(last, data, positions, "euclidean", cache)
         return score(_select(scored, _has_a_word(X)) if is_text(X) else scored)
 
     scores = []
     if reference == "input" and earlier:
         data = _numeric(X)
     elif reference == "auto" and (earlier or is_text(X)):
-        data, tf_idf = find_reference(earlier, X)
+        data, tf_idf = find_reference(earlier, X, cache)
         if tf_idf is not None:
-            scored = checked_map(last, tf_idf, positions, "cosine")
+            scored = checked_map(last, tf_idf, positions, "cosine", cache)
             scores.append(score(_select(scored, _shares_a_word(tf_idf))))
             if tf_idf.shape == data.shape:
                 return scores[0]
@@ -67,10 +70,13 @@ def score_against(
         metric = "cosine"  # The step's own metric cannot read the reference.
     # Beside text, a few columns of numbers are the easier part to map. Against the whole table
     # alone, a candidate would win by losing the text.
-    return float(harmonic_mean([*scores, score(checked_map(last, data, positions, metric))]))
+    scores.append(score(checked_map(last, data, positions, metric, cache)))
+    return float(harmonic_mean(scores) if min(scores) > 0 else min(scores))  # It may be negative.
 
 
-def checked_map(step: Any, X: Any, positions: Any, metric: Metric | None) -> ScoredMap:
+def checked_map(
+    step: Any, X: Any, positions: Any, metric: Metric | None, cache: Cache
+) -> ScoredMap:
     """Pair X with the positions that a fitted step gave to its rows, if they can be compared."""
     is_pairwise = metric in (None, "precomputed")
     if is_pairwise and not _is_fitted_map(np.asarray(positions), step.embedding_):
@@ -79,7 +85,7 @@ def checked_map(step: Any, X: Any, positions: Any, metric: Metric | None) -> Sco
             "training rows and not to each other, so their neighbors are unknown. Score the "
             "training rows, with cv=NoSplit()."
         )
-    return ScoredMap(X, positions, metric, getattr(step, "n_jobs", None))
+    return ScoredMap(X, positions, metric, getattr(step, "n_jobs", None), cache)
 
 
 def _metric_of_graph(step: Any) -> Metric:

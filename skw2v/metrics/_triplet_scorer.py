@@ -53,7 +53,7 @@ def make_triplet_scorer(
 
 def _score(estimator: Any, X: Any, y: Any, reference: Any, **sampling: Any) -> float:
     def score_map(scored: ScoredMap) -> float:
-        data, positions, metric, _ = scored
+        data, positions, metric, *_ = scored
         if metric is None:
             data, metric = _distances_in_order(data), "precomputed"
         return triplet_accuracy(data, positions, metric=metric, **sampling)

@@ -1,7 +1,9 @@
 """From any kind of input to what gradient descent needs: the points of the map, and their P."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +12,7 @@ from skw2v._neighbors.index import NeighborIndex, build_index, make_approximate
 from skw2v._neighbors.preprocessing import Rows
 from skw2v._neighbors.strongest import check_similarities
 from skw2v._runtime.threads import ThreadPool
+from skw2v._utils.cache import NO_CACHE, Cache
 from skw2v.sne._affinities import Affinities, sparse_affinities
 from skw2v.sne._hubs import exclude_hubs
 from skw2v.sne._methods import METHODS
@@ -53,40 +56,69 @@ def ring_around(positions: NDArray, n: int) -> NDArray:
     return centre + radius * offsets
 
 
-def find_points(X: Rows, options: Options, threads: ThreadPool) -> Points:
+def find_points(X: Rows, options: Options, threads: ThreadPool, cache: Cache = NO_CACHE) -> Points:
     """Compute P from validated input."""
     if options.affinity == "precomputed":
         return _points_of_similarities(X, options, threads)
-    index = build_index(X, options.metric, threads)
+    cache = cache.given(X, options.metric)
+    # An index of precomputed distances holds X itself, which the user may change.
+    index = _shared_index(
+        NO_CACHE if options.metric == "precomputed" else cache,
+        "index",
+        lambda: build_index(X, options.metric, threads),
+    )
     solver = choose_solver(options.solver, len(index.first_rows), options.n_components)
     plan = plan_affinities(index, solver, options)
-    index = prepare_index(index, X.shape[1], plan, threads)
-    return points_of_index(index, plan, threads, options.verbose)
+    index = prepare_index(index, X.shape[1], plan, threads, cache)
+    return points_of_index(index, plan, threads, options.verbose, cache)
 
 
 def prepare_index(
-    index: NeighborIndex, n_features: int, plan: Plan, threads: ThreadPool
+    index: NeighborIndex, n_features: int, plan: Plan, threads: ThreadPool, cache: Cache = NO_CACHE
 ) -> NeighborIndex:
     """Give an exact index the plan's search, and weigh its points."""
-    if plan.is_approximate:
-        index = make_approximate(index, plan.counts.n_nearest, threads)
-    return exclude_hubs(index, n_features, plan.perplexities, threads)
+
+    def fit_to_plan() -> NeighborIndex:
+        tuned = (
+            make_approximate(index, plan.counts.n_nearest, threads)
+            if plan.is_approximate
+            else index
+        )
+        return exclude_hubs(tuned, n_features, plan.perplexities, threads)
+
+    return _shared_index(cache.given(plan), "planned index", fit_to_plan, index)
 
 
 def points_of_index(
-    index: NeighborIndex, plan: Plan, threads: ThreadPool, verbose: int = 0
+    index: NeighborIndex, plan: Plan, threads: ThreadPool, verbose: int = 0, cache: Cache = NO_CACHE
 ) -> Points:
     """Find the neighbours, and from them the affinities."""
-    if plan.solver == "exact":
-        affinities = all_pairs_affinities(index, plan.perplexities, threads, verbose)
-    else:
+
+    def find_affinities() -> Affinities:
+        if plan.solver == "exact":
+            return all_pairs_affinities(index, plan.perplexities, threads, verbose)
         neighbors = find_neighbors(index, plan.counts, threads, verbose)
         graph, neg_entropy = conditional_graph(neighbors, index.weights, plan.perplexities, threads)
         del neighbors  # Symmetrisation needs their room.
-        affinities = sparse_affinities(*graph.symmetrize(threads), neg_entropy, threads)
+        return sparse_affinities(*graph.symmetrize(threads), neg_entropy, threads)
+
+    affinities = Affinities(*cache.given(plan).get("affinities", find_affinities))
     return Points(
         affinities, index.first_rows, index.point_of_row, plan.solver, plan.perplexity, index
     )
+
+
+def _shared_index(
+    cache: Cache, name: str, build: Callable[[], NeighborIndex], base: NeighborIndex | None = None
+) -> NeighborIndex:
+    """Find an index in the cache, or build it. The parts that it has of `base` are not stored."""
+    kept = {} if base is None else base.to_builtins()
+
+    def new_parts() -> dict[str, Any]:
+        parts = build().to_builtins().items()
+        return {field: part for field, part in parts if part is None or part is not kept.get(field)}
+
+    return NeighborIndex.from_builtins(kept | cache.get(name, new_parts))
 
 
 def _points_of_similarities(X: Rows, options: Options, threads: ThreadPool) -> Points:

@@ -17,6 +17,7 @@ from skw2v._neighbors.duplicates import count_graph_neighbors
 from skw2v._neighbors.preprocessing import Metric, Rows
 from skw2v._runtime.seeds import RandomStateLike
 from skw2v._runtime.threads import ThreadPool, serial_blas
+from skw2v._utils.cache import CacheMixin, MemoryLike
 from skw2v._utils.callbacks import CallbackSupportMixin, FitCallbacks, with_callbacks
 from skw2v._utils.fitted_state import VersionedPickleMixin, all_or_nothing, set_fitted
 from skw2v._utils.progress import progress_bar
@@ -37,6 +38,7 @@ from skw2v.sne._solver import Solver, make_solver
 
 
 class SNE(
+    CacheMixin,
     VersionedPickleMixin,
     CallbackSupportMixin,
     ClassNamePrefixFeaturesOutMixin,
@@ -111,6 +113,10 @@ class SNE(
     tol : float, default=1e-4
         Stop when the KL divergence changes by less than this fraction of itself in 50 late
         iterations. 0 runs every iteration.
+    memory : "auto", None, path or joblib.Memory, default="auto"
+        Where the neighbour index, P and the scorers' neighbours are kept, for other fits that need
+        the same. "auto" shares them among clones in this process, as in a search. A path shares
+        them on disk, across processes. None shares nothing. No result depends on it.
     n_jobs : int, default=None
         The number of threads. None is this process's share of the cores.
     random_state : int, RandomState instance or None, default=None
@@ -225,6 +231,7 @@ class SNE(
         momentum: tuple[float, float] | str = "auto",
         dof: float = 1,
         tol: float = 1e-4,
+        memory: MemoryLike = "auto",
         n_jobs: int | None = None,
         random_state: RandomStateLike = None,
         verbose: int = 0,
@@ -246,6 +253,7 @@ class SNE(
         self.momentum = momentum
         self.dof = dof
         self.tol = tol
+        self.memory = memory
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -265,12 +273,12 @@ class SNE(
         -------
         self
         """
-        options = self._options(X)
+        options, cache = self._options(X), self._cache()
         rows = validate_data(self, X, accept_sparse="csr", ensure_min_samples=2)
         check_row_count(rows.shape[0])
         check_init(self.init, rows.shape[0], self.n_components)
         with serial_blas(), ThreadPool(self.n_jobs) as threads:
-            points = find_points(rows, options, threads)  # the neighbours, and the affinities
+            points = find_points(rows, options, threads, cache)  # the neighbours, and P
             initial = initial_map(points, options, threads)
             schedule = plan_schedule(points, initial, options, threads)
             solver = make_solver(points, initial, options.method, options.dof, threads)
@@ -373,7 +381,8 @@ class SNE(
 
         With 80 rows or fewer, it warns and uses just under half of them. Under precomputed
         similarities, a row's nearest rows are its strongest; if it has only k < 40, they are
-        compared with its k nearest in the map.
+        compared with its k nearest in the map. Above 10,000 rows it averages over a fixed sample,
+        as `skw2v.metrics.make_mnp_scorer` does, with a standard error under 0.003.
 
         Parameters
         ----------
@@ -388,7 +397,7 @@ class SNE(
         positions = self.transform(X)
         n_neighbors = min(40, max(1, (len(positions) - 1) // 2))
         metric, shortage = self._map.metric, f"{len(positions)} rows are"
-        scored = checked_map(self, X, positions, metric)
+        scored = checked_map(self, X, positions, metric, self._cache())
         is_graph = metric == "precomputed" and sp.issparse(X)
         if is_graph and 0 < (least := int(count_graph_neighbors(X).min())) < n_neighbors:
             n_neighbors, shortage = least, f"The graph's {least} neighbors a row are"
@@ -398,7 +407,7 @@ class SNE(
                 UserWarning,
                 stacklevel=2,
             )
-        return score_map(scored, n_neighbors)
+        return score_map(scored, n_neighbors, "auto", 0)
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
@@ -501,6 +510,7 @@ class SNE(
         if found < 4:
             # A number for either turned the pull off. What "auto" chose was not stored.
             state["keep_layout"] = state["early_exaggeration"] == state["learning_rate"] == "auto"
+            state["memory"] = "auto"
             if "_state" in state:
                 state["early_exaggeration_"] = state["early_exaggeration"]
         if found < 4 and "_state" in state and (index := state["_state"]["index"]):

@@ -39,6 +39,8 @@ def migrate(state: dict[str, Any], found: int) -> None:
         state.update(subwords=None, n_buckets=2_000_000)
     if found < 4:
         state["initial_vectors"] = None
+    if found < 5:
+        state["memory"] = "auto"
     if found < 5 and "_state" in state:
         upgrade_text_state_of_0_2(state)
         fitted = state["_state"]

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from skw2v._runtime.seeds import RandomStateLike
 from skw2v._runtime.threads import ThreadPool
 from skw2v._utils import validation as check
+from skw2v._utils.cache import NO_CACHE, CacheMixin, MemoryLike
 from skw2v._utils.callbacks import CallbackSupportMixin, FitCallbacks, with_callbacks
 from skw2v._utils.fitted_state import all_or_nothing, set_fitted
 from skw2v._utils.progress import progress_bar
@@ -19,13 +20,13 @@ from skw2v.exceptions import CollapsedEmbeddingWarning
 from skw2v.text._base import TextTransformer, warn_caller
 from skw2v.text._corpus import EncodedCorpus, TokenTable
 from skw2v.text._documents import Token, is_ordered_collection
-from skw2v.text._pooling import learn_idf
 from skw2v.text._tokenizer import StopWords, TokenizerFunction
 from skw2v.vectors import WordVectors
 from skw2v.word2vec._collapse import diagnose
 from skw2v.word2vec._fitted_state import FittedState, migrate
 from skw2v.word2vec._growable import GrowableArray
 from skw2v.word2vec._model import Model
+from skw2v.word2vec._outcome import Outcome, copy_out, idf_weights
 from skw2v.word2vec._parameters import (
     check_parameters,
     check_resumable,
@@ -38,11 +39,12 @@ from skw2v.word2vec._prediction import (
     mean_vector,
     rank_items,
 )
+from skw2v.word2vec._sharing import narrow_to_training, recall, remember
 from skw2v.word2vec._token_counts import StoredCounts
 from skw2v.word2vec._training import History, Training
 
 
-class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
+class Word2VecTransformer(CacheMixin, CallbackSupportMixin, TextTransformer):
     """Learn word vectors with word2vec, and turn documents into their pooled vectors.
 
     A document is a string or a list of tokens (strings or integers). Strings are normalised and
@@ -106,6 +108,11 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         Scale each document's row to unit length.
     handle_unknown : {"ignore", "error"}, default="ignore"
         What `transform` does with a word that has no vector. With subwords, nearly all have one.
+    memory : "auto", None, path or joblib.Memory, default="auto"
+        Where `fit` keeps its trained embeddings, for other fits that would train the same. "auto"
+        shares them among clones in this process, as in a search. A path shares them on disk,
+        across processes. None shares nothing, and nor does a fit that has callbacks, or no integer
+        `random_state`. No result depends on it.
     n_jobs : int, default=None
         Threads. None is this process's share of the cores.
     random_state : int, RandomState or None, default=None
@@ -214,6 +221,7 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         pooling: str = "mean",
         normalize: bool = False,
         handle_unknown: str = "ignore",
+        memory: MemoryLike = "auto",
         n_jobs: int | None = None,
         random_state: RandomStateLike = None,
         verbose: int = 0,
@@ -240,17 +248,26 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         self.pooling = pooling
         self.normalize = normalize
         self.handle_unknown = handle_unknown
+        self.memory = memory
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
 
     @with_callbacks
     def _fit(self, corpus: EncodedCorpus, threads: ThreadPool, X: Any, y: Any) -> None:
-        model, undo = Model.untrained(self.initial_vectors, int(self.vector_size)), ExitStack()
-        training = Training(model, None, corpus, read_options(self), False, threads, undo)
+        model = Model.untrained(self.initial_vectors, int(self.vector_size))
+        options, cache, undo = read_options(self), self._cache(), ExitStack()
+        # A callback must see each epoch, and may end the fit at any.
+        cache = NO_CACHE if _has_callbacks(self) else narrow_to_training(cache, corpus, options)
+        if outcome := recall(cache, model, corpus, options):
+            self._set_fitted(outcome, None, threads)
+            self._check_outcome()
+            return
+        training = Training(model, None, corpus, options, False, threads, undo)
         callbacks = FitCallbacks(self, X, _labels(y, corpus), "epoch", training.most_epochs)
         self._train(training, None, callbacks, threads, undo)
         self._check_outcome()
+        remember(cache, Outcome.of(training))
         callbacks.end_fit()
 
     @all_or_nothing
@@ -325,7 +342,7 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
 
     @cached_property
     def word_weights_(self) -> NDArray[np.float32] | None:  # type: ignore[override]
-        return _idf_weights(self._growing_model(), self._state)
+        return idf_weights(self._growing_model(), self._state)
 
     @property
     def collapsed_(self) -> bool:
@@ -439,7 +456,7 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         model = state.pop("_model", None)
         if model is None:
             return state
-        copies = _copy_out(model, self._state)
+        copies = copy_out(model, self._state)
         return copies | state | {"_state": copies["_state"]}
 
     @classmethod
@@ -498,9 +515,9 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
         def snapshot() -> dict[str, Any]:
             with ExitStack() as always_undo:
                 training.trainer.write_back(training.model, always_undo, is_last=False)
-                found = self._attributes(training, earlier, threads)
+                found = self._attributes(Outcome.of(training), earlier, threads)
                 model = found.pop("_model", None)
-                return found if model is None else _copy_out(model, found.pop("_state")) | found
+                return found if model is None else copy_out(model, found.pop("_state")) | found
 
         n_tokens = training.schedule.epochs * training.corpus.n_tokens
         with progress_bar(self.verbose, "Training", n_tokens, " tokens") as bar:
@@ -510,43 +527,30 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
                 if callbacks.end_step(snapshot):
                     break
         training.trainer.write_back(training.model, undo, is_last=True)
+        self._set_fitted(Outcome.of(training), earlier, threads)
+
+    def _set_fitted(
+        self, outcome: Outcome, earlier: FittedState | None, threads: ThreadPool
+    ) -> None:
         for name in ("_model", "word_vectors_", "output_vectors_", "word_weights_"):
             self.__dict__.pop(name, None)
-        set_fitted(self, self._attributes(training, earlier, threads))
+        set_fitted(self, self._attributes(outcome, earlier, threads))
         self._fitted_words()  # This indexes any new words, before threads may call `transform`.
 
     def _attributes(
-        self, training: Training, earlier: FittedState | None, threads: ThreadPool
+        self, outcome: Outcome, earlier: FittedState | None, threads: ThreadPool
     ) -> dict[str, Any]:
         """Learn the pooling, and give the fitted attributes, or a `_model` for the large ones."""
-        model, corpus, history = training.model, training.corpus, training.history
+        model, corpus, rows, *_ = outcome
         found: dict[str, Any]
         if earlier and self._can_stream():
             found = {"_model": model, "_state": earlier, "common_component_": None}
             found |= {} if self.pooling == "idf" else {"word_weights_": None}
         else:
-            rows, vectors = training.vocabulary.rows, model.word_vectors()
-            found = self._text_attributes(corpus, rows, vectors, threads, earlier)
+            found = self._text_attributes(corpus, rows, model.word_vectors(), threads, earlier)
             found["output_vectors_"] = model.outputs.snapshot()
             found["_state"] |= model.tokens.store()._asdict()
-        n_documents = corpus.n_documents - corpus.n_empty_documents
-        state = {
-            "objective": self.objective,
-            "negative_exponent": float(self.negative_exponent),
-            "seed": history.seed,
-            "n_epochs": history.n_epochs,
-            "n_documents": n_documents + (earlier["n_documents"] if earlier else 0),
-            "huffman_tree": model.huffman_tree,
-            "scale": model.scale,
-        }
-        return found | {
-            "loss_curve_": history.loss_curve,
-            "n_pairs_": history.n_pairs,
-            "epochs_": training.schedule.epochs,
-            "learning_rate_": training.highest_rate,
-            "sample_": training.sample,
-            "_state": found["_state"] | state,
-        }
+        return outcome.attributes(found, read_hyperparameters(self), earlier)
 
     def _check_outcome(self) -> None:
         if not self.n_pairs_:
@@ -564,18 +568,10 @@ class Word2VecTransformer(CallbackSupportMixin, TextTransformer):
             )
 
 
-def _idf_weights(model: Model, state: FittedState) -> NDArray[np.float32] | None:
-    return learn_idf(model.tokens.documents_with_words(), state["n_documents"]).weights
-
-
-def _copy_out(model: Model, state: FittedState) -> dict[str, Any]:
-    """Give the attributes that a `_model` stands in for."""
-    return {
-        "word_vectors_": model.word_vectors(),
-        "output_vectors_": model.outputs.snapshot(),
-        "word_weights_": _idf_weights(model, state),
-        "_state": cast(dict, state) | model.tokens.store()._asdict(),
-    }
+def _has_callbacks(estimator: Any) -> bool:
+    """scikit-learn has no way to ask, and keeps them in a list under a private name."""
+    lists = (value for value in vars(estimator).values() if isinstance(value, list) and value)
+    return any(hasattr(items[0], "on_fit_task_end") for items in lists)
 
 
 def _labels(y: Any, corpus: EncodedCorpus) -> Any:

@@ -88,11 +88,11 @@ def test_the_automatic_sample_is_as_large_as_a_standard_error_of_003_needs(sprea
     rng = np.random.default_rng(0)
     scores = rng.normal(0.4, 0.1, n) if spread == "narrow" else rng.integers(2, size=n)
 
-    def look_up(X, Y, rows, *options):
+    def look_up(_, rows):
         asked.append(rows)
         return scores[rows]
 
-    monkeypatch.setattr("skw2v.metrics._neighbor_preservation._preservation", look_up)
+    monkeypatch.setattr("skw2v.metrics._neighbor_preservation.Preservation.fractions", look_up)
     rows = np.zeros((n, 1))
     found = make_mnp_scorer()(FunctionTransformer(), rows)
     sample = np.concatenate(asked)
