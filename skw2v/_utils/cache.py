@@ -43,17 +43,20 @@ class Cache:
         return cache
 
     def find(self, name: str) -> Any:
-        """Give the value that was stored under this name, as `Entry.value` does, or None."""
+        """Give the caller its own copy of the value that was stored under this name, or None."""
         entry = self.store and self.store.get(self.given(name).key)
-        return entry and entry.value()
+        return entry and entry.writable().value()
 
     def put(self, name: str, value: Any) -> None:
-        """Store a value. Its arrays are not copied, so nothing may change them afterwards."""
+        """Store a copy of a value. With `find`, this is for arrays that a user gets hold of."""
         if self.store is not None:
-            self.store.put(self.given(name).key, Entry.of(value))
+            self.store.put(self.given(name).key, Entry.of(value), copy=True)
 
     def get(self, name: str, compute: Callable[[], Any]) -> Any:
-        """Find a value, or else compute and store it. Either way, its arrays are read-only."""
+        """Find a value, or else compute and store it. Either way, it is as `Entry.value` gives it.
+
+        Its arrays are not copied. They must be no view of the user's data, and stay private.
+        """
         if self.store is None:
             return compute()
         key = self.given(name).key
@@ -88,7 +91,7 @@ class CacheMixin:
                 "memory must be 'auto', None, the path of a folder or a joblib.Memory; "
                 f"got {short_repr(self.memory)}."
             )
-        # Other builds may round differently.
+        # Another instruction set, version or machine may round differently.
         if isinstance(self.memory, str) and self.memory == "auto":
             return Cache(vars(self).get("_store"), instruction_set())
         versions = [version(name) for name in ("skw2v", "numpy", "scipy", "scikit-learn")]

@@ -22,6 +22,12 @@ MAX_BYTES, MAX_SHARE = 2**31, 0.25
 _ENTRY_BYTES = 2**12
 
 
+def _read_only(array: NDArray) -> NDArray:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 class Entry(NamedTuple):
     """A value as JSON, and the arrays that the JSON refers to by number."""
 
@@ -38,14 +44,13 @@ class Entry(NamedTuple):
                 return {"csr": (part.data, part.indices, part.indptr), "shape": part.shape}
             if not isinstance(part, np.ndarray | np.generic) or part.dtype.hasobject:
                 raise TypeError(f"A {type(part).__name__} is not known by its content.")
-            arrays.append(np.asarray(part).view())
-            arrays[-1].flags.writeable = False
+            arrays.append(_read_only(np.asarray(part)))
             return {"array": len(arrays) - 1}
 
         return cls(json.dumps(value, default=describe), arrays)
 
     def value(self) -> Any:
-        """Give the value back, with lists for its tuples. Its arrays are read-only."""
+        """Give the value back, with lists for its tuples and floats for its np.float64s."""
 
         def rebuild(part: dict[str, Any]) -> Any:
             if "csr" in part:
@@ -54,18 +59,26 @@ class Entry(NamedTuple):
 
         return json.loads(self.text, object_hook=rebuild)
 
+    def writable(self) -> Self:
+        """Copy the arrays that are read-only, as all that have another holder are."""
+        return self._replace(arrays=[np.require(array, requirements="W") for array in self.arrays])
+
     def digest(self) -> str:
         """Hash all of the content. An array's memory order counts, since sums may follow it."""
         hasher = sha256(self.text.encode())
         for array in self.arrays:
-            is_fortran = array.flags.fnc
+            # By the strides, since a slice of a data frame's rows is contiguous in neither order.
+            is_matrix = array.ndim == 2 and min(array.shape) > 1
+            is_fortran = is_matrix and abs(array.strides[0]) < abs(array.strides[1])
             hasher.update(repr((array.dtype.str, array.shape, is_fortran)).encode())
             hasher.update(np.ascontiguousarray(array.T if is_fortran else array).data)
         return hasher.hexdigest()
 
     @property
     def n_bytes(self) -> int:
-        return _ENTRY_BYTES + len(self.text) + sum(array.nbytes for array in self.arrays)
+        """A view keeps the whole of its base alive."""
+        bases = (a.base if isinstance(a.base, np.ndarray) else a for a in self.arrays)
+        return _ENTRY_BYTES + len(self.text) + sum(base.nbytes for base in bases)
 
 
 class MemoryStore:
@@ -84,10 +97,14 @@ class MemoryStore:
                 self._entries.move_to_end(key)
             return self._entries.get(key)
 
-    def put(self, key: str, entry: Entry) -> None:
+    def put(self, key: str, entry: Entry, *, copy: bool = False) -> None:
         max_bytes = min(MAX_BYTES, MAX_SHARE * memory_limit())
+        if entry.n_bytes > max_bytes:  # Before any copy, for which there may be no room.
+            return
+        if copy:
+            entry = entry._replace(arrays=[_read_only(np.copy(array)) for array in entry.arrays])
         with self._lock:
-            if key not in self._entries and entry.n_bytes <= max_bytes:
+            if key not in self._entries:
                 self._entries[key] = entry
                 self.n_bytes += entry.n_bytes
             while self.n_bytes > max_bytes:
@@ -103,7 +120,6 @@ class DiskStore:
 
     def __init__(self, location: Any) -> None:
         self._folder = Path(location).expanduser() / "joblib" / "skw2v"
-        self._folder.mkdir(parents=True, exist_ok=True)
 
     def get(self, key: str) -> Entry | None:
         try:
@@ -111,18 +127,18 @@ class DiskStore:
                 records = []
                 while file.peek(1):
                     records.append(read_array(file, allow_pickle=False))
-                    records[-1].flags.writeable = False
             entry = Entry(records[1].item().decode(), records[2:])
             return entry if records[0].item() == key + entry.digest() else None
         except Exception:  # Missing or damaged, in any way: it is computed again.
             return None
 
-    def put(self, key: str, entry: Entry) -> None:
+    def put(self, key: str, entry: Entry, *, copy: bool = True) -> None:
+        """A file is a copy in any case."""
         try:
             (self._folder / key).mkdir(parents=True, exist_ok=True)
             with atomic_write(self._folder / key / "entry") as file:
                 for record in (key + entry.digest(), entry.text.encode(), *entry.arrays):
                     write_array(file, np.asarray(record), allow_pickle=False)
-        except OSError as error:  # A full disk must not cost the fit.
+        except OSError as error:  # A full disk or a read-only folder must not cost the fit.
             message = f"memory could not write to {self._folder}: {error.strerror or error}."
             warnings.warn(message, stacklevel=2)

@@ -32,11 +32,11 @@ def narrow_to_training(cache: Cache, corpus: EncodedCorpus, options: Options) ->
 
 
 def remember(cache: Cache, outcome: Outcome) -> None:
-    if cache.store is not None:
-        model = outcome.model
-        # Of the model's arrays, only the output embeddings are handed out writable.
-        trained = model.inputs.values, model.outputs.values.copy(), model.subwords
-        cache.put("embeddings", (*trained, model.huffman_tree, *outcome[3:]))
+    """Store what only training can give, for `recall`."""
+    model = outcome.model
+    trained = model.inputs.values, model.outputs.values, model.subwords, model.huffman_tree
+    chosen = outcome.epochs, outcome.learning_rate, outcome.sample
+    cache.put("embeddings", (*trained, outcome.history, *chosen))
 
 
 def recall(cache: Cache, model: Model, corpus: EncodedCorpus, options: Options) -> Outcome | None:
@@ -47,8 +47,8 @@ def recall(cache: Cache, model: Model, corpus: EncodedCorpus, options: Options) 
     undo = ExitStack()
     vocabulary = model.add(corpus, options.min_count, options.max_vocab_size, undo)
     subwords = subwords and Subwords(*subwords)
-    model.write(np.arange(len(inputs)), inputs, outputs.copy(), subwords, undo)
+    model.write(np.arange(len(inputs)), inputs, outputs, subwords, undo)
     model.huffman_tree = huffman_tree
-    if options.initial_vectors is not None:
+    if options.initial_vectors is not None:  # Not stored, so that it warns as in training.
         model.scale = training_scale(options.initial_vectors, model.counts.values)
     return Outcome(model, corpus, vocabulary.rows, History(*history), *chosen)

@@ -40,14 +40,32 @@ def test_an_input_with_no_content_shares_nothing(value):
     assert Cache(MemoryStore()).given(value).given(1).store is None
 
 
+def test_a_slice_of_rows_is_known_by_its_order_in_memory():
+    rows, cache = np.arange(12.0).reshape(4, 3), Cache(MemoryStore())
+    assert cache.given(np.asfortranarray(rows)[:2]).key != cache.given(rows[:2]).key
+
+
 @pytest.mark.parametrize("on_disk", [False, True])
-def test_a_value_comes_back_whole_and_read_only(on_disk, tmp_path):
+def test_a_value_comes_back_whole_and_is_read_only_if_shared(on_disk, tmp_path):
     cache = Cache(DiskStore(tmp_path) if on_disk else MemoryStore())
     for found in (cache.get("name", lambda: VALUE), cache.get("name", None)):
         assert Entry.of(found).digest() == Entry.of(VALUE).digest()
         assert list(map(type, found["more"])) == list(map(type, VALUE["more"]))
-        assert not found["rows"].flags.writeable
-        assert not found["more"][0].data.flags.writeable
+        assert on_disk or not found["rows"].flags.writeable
+        assert on_disk or not found["more"][0].data.flags.writeable
+
+
+def test_a_view_counts_as_the_array_that_it_keeps_alive():
+    cache, whole = Cache(MemoryStore()), np.zeros(10**5)
+    cache.get("name", lambda: whole[:1])
+    assert whole.nbytes < cache.store.n_bytes < 2 * whole.nbytes
+
+
+def test_a_value_that_is_too_large_is_not_copied(monkeypatch):
+    monkeypatch.setattr(cache_stores, "MAX_BYTES", 10**4)
+    cache = Cache(MemoryStore())
+    cache.put("name", np.broadcast_to(np.zeros(10**4), (10**12, 10**4)))  # No copy would fit.
+    assert cache.find("name") is None
 
 
 def test_the_entry_used_longest_ago_makes_room(monkeypatch):
