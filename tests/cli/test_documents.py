@@ -68,8 +68,10 @@ def test_documents_are_mapped_by_topic_and_named_by_its_words(skw2v, topics):
 
 
 def test_the_page_and_the_picture_get_the_texts_and_classes(skw2v, topics, monkeypatch):
-    displays, draw = [], _map._draw
-    monkeypatch.setattr(_map, "_draw", lambda f, d, a: (displays.append(d), draw(f, d, a)))
+    displays, make = [], _map.EmbeddingDisplay
+    monkeypatch.setattr(
+        _map, "EmbeddingDisplay", lambda *a, **k: displays.append(make(*a, **k)) or displays[-1]
+    )
     flags = ["--label-column", "topic", "-q"]
     assert skw2v(*topics, *flags, "-o", "map.html")[::2] == (0, "")
     assert skw2v(*topics, *flags, "-o", "map.svg")[::2] == (0, "")
