@@ -19,7 +19,7 @@ from sne_data import components
 
 from skw2v import SNE, LineCorpus
 from skw2v._neighbors.exact import exact_search
-from skw2v._neighbors.index import build_index, make_approximate
+from skw2v._neighbors.index import build_index, calibrate
 from skw2v._runtime.threads import ThreadPool, spans
 from skw2v.metrics import mean_neighbor_preservation, triplet_accuracy
 
@@ -103,7 +103,7 @@ def recall(options):
     print_header("rows", "metric", "search chosen", "exact time ÷ its", "recall", "1st percentile")
     for name, make, metric in cases:
         with ThreadPool(THREADS) as threads:
-            index = make_approximate(build_index(make(n_rows), metric, threads), 90, threads)
+            index = calibrate(build_index(make(n_rows), metric, threads), 90, threads)
         if not index.is_approximate:
             print_row(name, metric, "exact", "", "", "")
             continue

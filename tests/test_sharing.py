@@ -138,7 +138,7 @@ def work(monkeypatch):
 
         monkeypatch.setattr(module, name, counted)
 
-    for name in ("build_index", "find_neighbors"):
+    for name in ("build_index", "build_approximate", "find_neighbors"):
         count(_points, name)
     count(word2vec, "Training")
     count(_neighbor_preservation.Preservation, "_find_in_data")
@@ -301,7 +301,7 @@ MAP_GRID = {"perplexity": [5, 20], "method": ["tsne", "wtsne"], "dof": [0.5, 1]}
 def test_a_search_of_maps_does_each_stage_once(make_search, scoring, work):
     base = make_map(neighbors="approximate")
     make_search(base, MAP_GRID, scoring=scoring, cv=NoSplit(), error_score="raise").fit(ROWS)
-    once = {"build_index": 1, "_find_in_data": 1}
+    once = {"build_index": 1, "build_approximate": 1, "_find_in_data": 1}
     assert work == once | {"find_neighbors": len(MAP_GRID["perplexity"])}
 
 

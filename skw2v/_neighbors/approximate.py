@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import leaves_list, ward
 from scipy.spatial.distance import squareform
 
-from skw2v._neighbors._cpu import DenseSearch, InvertedFileSearch
+from skw2v._neighbors._cpu import DenseSearch, InvertedFileSearch, centre_search
 from skw2v._neighbors.search import Search
 from skw2v._neighbors.ties import tie_keys
 from skw2v._runtime.threads import ThreadPool, spans
@@ -33,9 +33,9 @@ class InvertedFile(NamedTuple):
 
 
 def build_inverted_file(
-    rows: NDArray, k: int, rng: np.random.Generator, threads: ThreadPool, list_size: int = LIST_SIZE
-) -> tuple[NDArray, NDArray, InvertedFile]:
-    """Return an order that sorts the rows by list, the rows in that order, and the index.
+    rows: NDArray, rng: np.random.Generator, threads: ThreadPool, list_size: int = LIST_SIZE
+) -> tuple[NDArray, InvertedFile]:
+    """Return an order that sorts the rows by list, and an index that probes all its lists.
 
     The order also puts neighbours near each other in memory, which speeds up SNE's iterations.
     """
@@ -44,18 +44,15 @@ def build_inverted_file(
     sizes = np.bincount(labels[:, 0], minlength=len(centres))
     # Within a list, the rows that face one other list have much the same neighbours.
     order = np.argsort(labels[:, 0] * np.int64(len(centres)) + labels[:, -1], kind="stable")
-    rows, centres, sizes = rows.take(order, axis=0), centres[sizes > 0], sizes[sizes > 0]
-    n_probes = _count_probes(rows, centres, sizes, k, rng, threads)
-    return order, rows, InvertedFile(centres, np.append(0, np.cumsum(sizes)), n_probes)
+    centres, sizes = centres[sizes > 0], sizes[sizes > 0]
+    return order, InvertedFile(centres, np.append(0, np.cumsum(sizes)), len(centres))
 
 
-def _nearest(
-    search: Search, queries: NDArray, k: int, threads: ThreadPool, batch_factor: int = 8
-) -> NDArray:
+def _nearest(search: Search, queries: NDArray, k: int, size: int, threads: ThreadPool) -> NDArray:
     def find(span: tuple[int, int]) -> NDArray:
         return search.nearest(queries[slice(*span)], k, tie_keys=tie_keys(0, np.arange(*span)))[0]
 
-    return np.vstack(threads.map(find, spans(len(queries), batch_factor * search.batch_size)))
+    return np.vstack(threads.map(find, spans(len(queries), size)))
 
 
 def _assign(
@@ -63,9 +60,12 @@ def _assign(
 ) -> NDArray:
     """Return each row's k nearest centres. Among many, they are only nearly always right."""
     if len(centres) < _MANY_CENTRES:
-        return _nearest(DenseSearch(centres, True), rows, k, threads)
-    order, centres, index = build_inverted_file(centres, 1, rng, threads, _CENTRES_PER_LIST)
-    return order[_nearest(InvertedFileSearch(centres, True, *index), rows, k, threads)]
+        return _nearest(centre_search(centres), rows, k, 1024, threads)
+    order, index = build_inverted_file(centres, rng, threads, _CENTRES_PER_LIST)
+    centres = centres[order]
+    search = InvertedFileSearch(centres, True, *index)
+    index = set_probes(index, search, centres, centres, 1, rng, threads)
+    return order[_nearest(InvertedFileSearch(centres, True, *index), rows, k, 4096, threads)]
 
 
 def _find_centres(
@@ -92,22 +92,26 @@ def _sort_centres(centres: NDArray) -> NDArray:
     return centres[leaves_list(ward(squareform(distances, checks=False)))]
 
 
-def _count_probes(
+def set_probes(
+    index: InvertedFile,
+    search: Search,
     rows: NDArray,
-    centres: NDArray,
-    sizes: NDArray,
+    projected: NDArray,
     k: int,
     rng: np.random.Generator,
     threads: ThreadPool,
-) -> int:
-    """Count the lists that a sample of rows must probe to find RECALL of their exact neighbours."""
-    queries = rows[rng.integers(len(rows), size=256)]
-    search = DenseSearch(rows, True)
-    neighbors = _nearest(search, queries, min(k + 1, len(rows)), threads, batch_factor=1)
-    probe_order = DenseSearch(centres, True).distances(queries).argsort(axis=1, kind="stable")
+) -> InvertedFile:
+    """Probe the lists that a sample of rows needs to find RECALL of their neighbours in all lists.
+
+    `search` probes them all, and `projected` is the rows on the axes of the centres.
+    """
+    sample, sizes = rng.integers(len(rows), size=256), np.diff(index.starts)
+    neighbors = _nearest(search, rows[sample], min(k + 1, len(rows)), 64, threads)
+    distances = DenseSearch(index.centres, True).distances(projected[sample])
+    probe_order = distances.argsort(axis=1, kind="stable")
     list_of_row = np.repeat(np.arange(len(sizes)), sizes)
     probe_ranks = np.take_along_axis(probe_order.argsort(axis=1), list_of_row[neighbors], axis=1)
     candidates = sizes[probe_order].mean(axis=0).cumsum()
     affordable = np.searchsorted(candidates, max(MAX_CANDIDATES, 8 * k)) + 1
     needed = int(np.quantile(probe_ranks, RECALL)) + 1
-    return min(max(4, min(needed, int(affordable))), len(sizes))
+    return index._replace(n_probes=min(max(4, min(needed, int(affordable))), len(sizes)))

@@ -1,5 +1,6 @@
 """The neighbour index: the distinct training rows, and a search for neighbours among them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -7,8 +8,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from skw2v._neighbors._cpu import InvertedFileSearch, PrunedSparseSearch, hash_rows
-from skw2v._neighbors.approximate import InvertedFile, build_inverted_file
+from skw2v._neighbors._cpu import InvertedFileSearch, PrunedSparseSearch, hash_rows, projector
+from skw2v._neighbors.approximate import InvertedFile, build_inverted_file, set_probes
 from skw2v._neighbors.approximate_sparse import Budget, find_budget
 from skw2v._neighbors.duplicates import (
     distances_to_points,
@@ -18,9 +19,10 @@ from skw2v._neighbors.duplicates import (
 )
 from skw2v._neighbors.exact import PrecomputedSearch, exact_search
 from skw2v._neighbors.preprocessing import Metric, Preprocessor, Rows, fit_preprocessor
+from skw2v._neighbors.projection import find_axes
 from skw2v._neighbors.search import Search
 from skw2v._neighbors.ties import tie_keys
-from skw2v._runtime.threads import ThreadPool
+from skw2v._runtime.threads import ThreadPool, spans
 
 #: Up to this many points, an exact search takes no longer than building an approximate one.
 _FEW_POINTS = 4000
@@ -42,6 +44,8 @@ class NeighborIndex:
     weights: NDArray  # the points that each counts as, where it is a neighbour
     tie_seed: int | None = _TIE_SEED  # With None, as in maps of 0.1.0, ties go to the lower row.
     budget: Budget | None = None  # for an approximate search of sparse rows
+    axes: NDArray | None = None  # of the inverted file, if fewer than the features will do
+    projected: NDArray | None = None  # the rows on those axes
 
     @property
     def is_precomputed(self) -> bool:
@@ -51,14 +55,16 @@ class NeighborIndex:
     def is_approximate(self) -> bool:
         return self.inverted_file is not None or self.budget is not None
 
-    def search(self) -> Search:
+    def search(self, threads: ThreadPool | None = None) -> Search:
+        """Lay the rows out for a search, with the help of any threads."""
         if self.is_precomputed:
             return PrecomputedSearch(len(self.first_rows))
         if self.budget is not None:
             return PrunedSparseSearch(self.preprocessor, self.rows, *self.budget)
         if self.inverted_file is None:
             return exact_search(self.preprocessor, self.rows)
-        return InvertedFileSearch(self.rows, self.preprocessor.is_squared, *self.inverted_file)
+        parts = *self.inverted_file, self.axes, self.projected
+        return InvertedFileSearch(self.rows, self.preprocessor.is_squared, *parts, threads)
 
     def tie_keys(self, ids: NDArray) -> NDArray | None:
         """Return the keys that break ties for queries with these numbers or hashes."""
@@ -66,7 +72,7 @@ class NeighborIndex:
 
     def look_up(self, X: Rows, threads: ThreadPool) -> tuple[NDArray, Rows]:
         """Return the point that each row of X equals, or -1, and the queries for those with -1."""
-        rows = self.preprocessor.transform(X)
+        rows = self.preprocessor.transform(X, threads)
         hashes = hash_rows(rows, threads)
         at = np.searchsorted(self.hashes, hashes).clip(max=len(self.hashes) - 1)
         points = np.where(self.hashes[at] == hashes, self.point_of_hash[at], -1)
@@ -98,7 +104,7 @@ def build_index(X: Rows, metric: Metric, threads: ThreadPool) -> NeighborIndex:
     preprocessor = fit_preprocessor(
         X if metric == "precomputed" else _without_copies(X, threads), metric
     )
-    rows = preprocessor.transform(X)
+    rows = preprocessor.transform(X, threads)
     hashes = hash_rows(rows, threads)
     labels = zero_distance_labels(rows) if metric == "precomputed" else hashes
     first_rows, point_of_row = number_points(labels)
@@ -123,7 +129,7 @@ def extend_index(index: NeighborIndex, X: Rows, threads: ThreadPool) -> Neighbor
     Building an approximate search afresh costs a small part of searching it, and serves rows in
     new regions as well as the others. Precomputed distances cannot be extended.
     """
-    new_rows = index.preprocessor.transform(X)
+    new_rows = index.preprocessor.transform(X, threads)
     point_hashes = np.empty(len(index.first_rows), np.uint64)
     point_hashes[index.point_of_hash] = index.hashes
     hashes = np.append(point_hashes[index.point_of_row], hash_rows(new_rows, threads))
@@ -146,28 +152,62 @@ def index_among(
         rows = rows[:, points]
     part = _new_index(index.preprocessor, rows, points, own, own)
     is_large = index.is_approximate and len(points) > _FEW_POINTS
-    return make_approximate(part, k, threads) if is_large else part
+    return calibrate(build_approximate(part, threads), k, threads) if is_large else part
 
 
-def make_approximate(index: NeighborIndex, k: int, threads: ThreadPool) -> NeighborIndex:
-    """Add an approximate search for k neighbours, if the metric has one."""
-    if index.preprocessor.centre is None:
+def build_approximate(index: NeighborIndex, threads: ThreadPool) -> NeighborIndex:
+    """Do the part of an approximate search that serves any number of neighbours."""
+    if not index.preprocessor.is_dense_euclidean:
         return index
-    rng = np.random.default_rng(0)
-    if index.preprocessor.sparse:
-        return replace(index, budget=find_budget(index.preprocessor, index.rows, k, rng, threads))
-    order, rows, inverted_file = build_inverted_file(index.rows, k, rng, threads)
+    rng, rows, projected = np.random.default_rng(0), index.rows, None
+    if (axes := find_axes(rows, rng)) is not None:
+        project = projector(axes)
+        projected = _by_blocks(lambda block: project(rows[block]), len(rows), len(axes), threads)
+    order, inverted_file = build_inverted_file(
+        rows if projected is None else projected, rng, threads
+    )
+
+    def sort(array: NDArray) -> NDArray:
+        return _by_blocks(lambda block: array[order[block]], len(array), array.shape[1], threads)
+
     places = np.empty_like(order)
     places[order] = np.arange(len(order))
     return replace(
         index,
-        rows=rows,
+        rows=sort(rows),
+        axes=axes,
+        projected=None if projected is None else sort(projected),
         inverted_file=inverted_file,
         first_rows=index.first_rows[order],
         point_of_row=places[index.point_of_row],
         point_of_hash=places[index.point_of_hash],
         weights=index.weights[order],
     )
+
+
+def calibrate(index: NeighborIndex, k: int, threads: ThreadPool) -> NeighborIndex:
+    """Set the effort of the search that `build_approximate` began, if the metric has one."""
+    rng, rows = np.random.default_rng(0), index.rows
+    if index.inverted_file is not None:
+        projected = rows if index.projected is None else index.projected
+        known = index.inverted_file, index.search(threads), rows, projected
+        return replace(index, inverted_file=set_probes(*known, k, rng, threads))
+    if index.preprocessor.centre is None:
+        return index
+    return replace(index, budget=find_budget(index.preprocessor, rows, k, rng, threads))
+
+
+def _by_blocks(
+    make: Callable[[slice], NDArray], n: int, width: int, threads: ThreadPool
+) -> NDArray:
+    """Return n rows of float32, which are made in blocks that fit the cache."""
+    out = np.empty((n, width), np.float32)
+
+    def fill(span: tuple[int, int]) -> None:
+        out[slice(*span)] = make(slice(*span))
+
+    threads.map(fill, spans(n, max(1, 2**15 // width)))
+    return out
 
 
 def _new_index(

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.preprocessing import normalize
 
-from skw2v._runtime.threads import spans
+from skw2v._runtime.threads import ThreadPool, spans
 from skw2v._utils.validation import check_choice
 
 Metric = str | Callable[..., float]
@@ -64,7 +64,7 @@ class Preprocessor(NamedTuple):
         return self.metric in (*_ANGULAR, "sqeuclidean")
 
     @np.errstate(over="ignore")  # What overflows is clipped.
-    def transform(self, X: Rows) -> Rows:
+    def transform(self, X: Rows, threads: ThreadPool | None = None) -> Rows:
         """Return the rows to search with, and leave X as it is."""
         if self.metric == "precomputed":
             return _checked_distances(X, self.scale)
@@ -75,12 +75,19 @@ class Preprocessor(NamedTuple):
         if self.centre is None:
             dtype = bool if self.metric in _BOOLEAN else np.float64
             return np.ascontiguousarray(_dense(X), dtype)
-        rows = np.empty((X.shape[0], len(self.centre)), np.float32)
-        for start, stop in spans(len(rows), max(1, 2**16 // rows.shape[1])):
-            block = _euclidean_form(X[start:stop], self.metric)
-            block -= self.centre
+        return self._transform_dense(X, self.centre, threads or ThreadPool(1))
+
+    def _transform_dense(self, X: Rows, centre: NDArray, threads: ThreadPool) -> NDArray:
+        rows = np.empty((X.shape[0], len(centre)), np.float32)
+
+        @np.errstate(over="ignore")  # A thread has a state of its own.
+        def fill(span: tuple[int, int]) -> None:
+            block = _euclidean_form(X[slice(*span)], self.metric)
+            block -= centre
             block /= self.scale
-            rows[start:stop] = block.clip(-_MAX_COORDINATE, _MAX_COORDINATE, out=block)
+            rows[slice(*span)] = block.clip(-_MAX_COORDINATE, _MAX_COORDINATE, out=block)
+
+        threads.map(fill, spans(len(rows), max(1, 2**16 // len(centre))))
         return rows
 
     def _transform_sparse(self, rows: sp.csr_array) -> sp.csr_array:

@@ -78,7 +78,7 @@ def find_neighbors(
     distances[:, counts.n_nearest :] = np.inf
 
     def search_group(group: NeighborIndex, members: NDArray, first: int, k: int) -> None:
-        search, columns = group.search(), slice(first, first + k)
+        search, columns = group.search(threads), slice(first, first + k)
 
         def fill(span: tuple[int, int]) -> None:
             batch, own = members[slice(*span)], np.arange(*span)

@@ -3,12 +3,13 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skw2v._neighbors.index import NeighborIndex, build_index, make_approximate
+from skw2v._neighbors.index import NeighborIndex, build_approximate, build_index, calibrate
 from skw2v._neighbors.preprocessing import Rows
 from skw2v._neighbors.strongest import check_similarities
 from skw2v._runtime.threads import ThreadPool
@@ -77,13 +78,12 @@ def prepare_index(
     index: NeighborIndex, n_features: int, plan: Plan, threads: ThreadPool, cache: Cache = NO_CACHE
 ) -> NeighborIndex:
     """Give an exact index the plan's search, and weigh its points."""
+    if plan.is_approximate:
+        build = partial(build_approximate, index, threads)
+        index = _shared_index(cache, "approximate index", build, index)
 
     def fit_to_plan() -> NeighborIndex:
-        tuned = (
-            make_approximate(index, plan.counts.n_nearest, threads)
-            if plan.is_approximate
-            else index
-        )
+        tuned = calibrate(index, plan.counts.n_nearest, threads) if plan.is_approximate else index
         return exclude_hubs(tuned, n_features, plan.perplexities, threads)
 
     return _shared_index(cache.given(plan), "planned index", fit_to_plan, index)

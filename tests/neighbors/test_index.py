@@ -4,7 +4,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
-from skw2v._neighbors.index import build_index, extend_index, make_approximate
+from skw2v._neighbors.index import build_approximate, build_index, calibrate, extend_index
 
 
 @pytest.mark.parametrize("approximate", [False, True])
@@ -19,7 +19,7 @@ def test_an_extended_index_merges_copies_and_finds_a_new_class(threads, metric, 
     X = distinct[labels]
 
     def prepare(index):
-        return make_approximate(index, 10, threads) if approximate else index
+        return calibrate(build_approximate(index, threads), 10, threads) if approximate else index
 
     old = prepare(build_index(form(X[:1502]), metric, threads))
     before = old.point_of_row.copy()

@@ -13,7 +13,7 @@ from skw2v._neighbors import approximate_sparse
 from skw2v._neighbors._cpu import pruned_search, sparse_search
 from skw2v._neighbors._cpu.pruned_search import PrunedSparseSearch
 from skw2v._neighbors.exact import exact_search
-from skw2v._neighbors.index import build_index, make_approximate
+from skw2v._neighbors.index import build_index, calibrate
 from skw2v._neighbors.preprocessing import fit_preprocessor
 from skw2v._neighbors.ties import rank_rows, tie_keys
 from skw2v.metrics import mean_neighbor_preservation, triplet_accuracy
@@ -85,7 +85,7 @@ def test_near_duplicates_keep_their_digits(metric):
 @pytest.mark.parametrize(("make", "metric"), sparse_rows.HARD_ROWS)
 def test_hard_rows_find_their_neighbors(threads, as_if_many_rows, make, metric):
     rng = np.random.default_rng(0)
-    index = make_approximate(build_index(make(6000, rng), metric, threads), 30, threads)
+    index = calibrate(build_index(make(6000, rng), metric, threads), 30, threads)
     # Where no estimate can tell the neighbours, the exact search may be chosen.
     assert (
         index.is_approximate

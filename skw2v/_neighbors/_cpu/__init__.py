@@ -12,15 +12,26 @@ if not TYPE_CHECKING:  # First, since the modules below import these.
     sparse_scan = Kernels(f"{__name__}.sparse_scan")
 
 from skw2v._neighbors._cpu.hashing import hash_rows
+from skw2v._neighbors._cpu.lists import PANEL
 from skw2v._neighbors._cpu.pruned_search import PrunedSparseSearch
-from skw2v._neighbors._cpu.searches import DenseSearch, InvertedFileSearch
+from skw2v._neighbors._cpu.searches import (
+    WIDE,
+    DenseSearch,
+    InvertedFileSearch,
+    centre_search,
+    projector,
+)
 from skw2v._neighbors._cpu.sparse_search import COMMON, SparseSearch
 
 __all__ = [
     "COMMON",
+    "PANEL",
+    "WIDE",
     "DenseSearch",
     "InvertedFileSearch",
     "PrunedSparseSearch",
     "SparseSearch",
+    "centre_search",
     "hash_rows",
+    "projector",
 ]

@@ -70,6 +70,13 @@ cdef inline uint64_t make_key(float distance, uint32_t low_half) noexcept nogil:
     return <uint64_t>bits << 32 | low_half
 
 
+cdef inline float key_distance(uint64_t key) noexcept nogil:
+    cdef uint32_t bits = key >> 32
+    cdef float distance
+    memcpy(&distance, &bits, 4)
+    return distance
+
+
 cdef separate_void add_candidates(
     Candidates* found, Py_ssize_t q, const float* distances, const int32_t* rows, Py_ssize_t n
 ) noexcept nogil:
@@ -135,8 +142,7 @@ cdef separate_void tighten_bound(Candidates* found, Py_ssize_t q) noexcept nogil
         for i in range(k):
             limit = max(limit, keys[i])
     found.sizes[q], keys[found.capacity - 1] = count, limit
-    cdef uint32_t bits = <uint32_t>(limit >> 32)
-    memcpy(found.bounds + q, &bits, 4)
+    found.bounds[q] = key_distance(limit)
 
 
 cdef inline void keep_up_to(int64_t* keys, Py_ssize_t n, int64_t limit) noexcept nogil:

@@ -22,6 +22,11 @@ class Candidates:
         # Finite, since the rows that pad a panel are infinitely far.
         self.bounds = np.full(n, np.finfo(np.float32).max)
 
+    def limit_distances(self, bounds: NDArray) -> None:
+        """Have each query take no row that is farther than its bound."""
+        self.bounds[:] = bounds
+        self.keys[:, -1] = self.bounds.view(np.uint32).astype(np.uint64) + 1 << 32
+
     def read(self) -> tuple[NDArray, NDArray]:
         """Return the rows and their distances, nearest first, padded by infinity."""
         is_found = np.arange(self.k) < self.sizes[:, None]

@@ -16,9 +16,9 @@ cdef enum:
 
 cdef separate_void tile_distances(
     const float** queries, const float* panels, Py_ssize_t n_panels, Py_ssize_t n_features,
-    float** out, const char* ahead, Py_ssize_t pace,
+    bint as_products, float** out, const char* ahead, Py_ssize_t pace,
 ) noexcept nogil:
-    """Write the squared distances from TILE queries to the rows of some panels.
+    """Write the squared distances, or dot products, of TILE queries and the rows of some panels.
 
     Meanwhile fetch `pace` bytes from `ahead` on, for each feature of each 2 × LANES rows.
     """
@@ -41,6 +41,10 @@ cdef separate_void tile_distances(
             ahead += pace
             for q in range(TILE):
                 x = splat(tile[q][feature])
+                if as_products:
+                    sums[2 * q] = muladd(x, left, sums[2 * q])
+                    sums[2 * q + 1] = muladd(x, right, sums[2 * q + 1])
+                    continue
                 gap = x - left
                 sums[2 * q] = muladd(gap, gap, sums[2 * q])
                 gap = x - right
@@ -91,7 +95,8 @@ def select_nearest(
                     for member in range(TILE):
                         tile[member] = &queries[visitors[first + min(member, n_members - 1)], 0]
                     tile_distances(
-                        tile, &panels[panel, 0, 0], n_panels, panels.shape[1], out, ahead, pace
+                        tile, &panels[panel, 0, 0], n_panels, panels.shape[1], False, out, ahead,
+                        pace,
                     )
                     ahead += pace * n_steps * panels.shape[1]
                     for member in range(n_members):
@@ -102,12 +107,13 @@ def select_nearest(
         keep_nearest(&found)
 
 
-def squared_distances(
+def compare_all(
     const float[:, ::1] queries,
     const float[:, :, ::1] panels,
+    bint as_products,
     float[:, ::1] out,  # OUT
 ):
-    """Write the squared distance from each query to each row of each panel."""
+    """Write the squared distance, or dot product, of each query and each row of each panel."""
     cdef Py_ssize_t first, member, q, panel, last = queries.shape[0] - 1
     cdef const float* tile[TILE]
     cdef float* targets[TILE]
@@ -118,5 +124,6 @@ def squared_distances(
                     q = min(first + member, last)
                     tile[member], targets[member] = &queries[q, 0], &out[q, PANEL * panel]
                 tile_distances(
-                    tile, &panels[panel, 0, 0], 1, panels.shape[1], targets, <const char*>tile, 0
+                    tile, &panels[panel, 0, 0], 1, panels.shape[1], as_products, targets,
+                    <const char*>tile, 0,
                 )

@@ -8,12 +8,15 @@ def quantize_lists(
     starts: NDArray,
     first_panels: NDArray,
     panels: NDArray,
+    residuals: NDArray,
     terms: NDArray,
     gaps: NDArray,
     room: NDArray,
 ) -> None: ...
 def select_nearest(
     queries: NDArray,
+    projected: NDArray,
+    residuals: NDArray,
     rows: NDArray,
     centres: NDArray,
     starts: NDArray,
@@ -22,7 +25,9 @@ def select_nearest(
     terms: NDArray,
     visits: NDArray,
     visitors: NDArray,
+    is_exact: bool,
     candidates: Candidates,
     gaps: NDArray,
     room: NDArray,
 ) -> None: ...
+def rerank(queries: NDArray, rows: NDArray, candidates: Candidates, errors: NDArray) -> None: ...
