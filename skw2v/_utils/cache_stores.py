@@ -136,6 +136,7 @@ class DiskStore:
         """A file is a copy in any case."""
         try:
             (self._folder / key).mkdir(parents=True, exist_ok=True)
+            (self._folder / key / ".gitignore").write_bytes(b"*\n")  # It may hold the user's rows.
             with atomic_write(self._folder / key / "entry") as file:
                 for record in (key + entry.digest(), entry.text.encode(), *entry.arrays):
                     write_array(file, np.asarray(record), allow_pickle=False)

@@ -125,4 +125,4 @@ def test_a_full_disk_costs_no_result(tmp_path, monkeypatch):
     monkeypatch.setattr(cache_stores, "write_array", fail)
     with pytest.warns(UserWarning, match="memory could not write to .*No space left"):
         assert Cache(DiskStore(tmp_path)).get("name", lambda: 7) == 7
-    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == [".gitignore"]
