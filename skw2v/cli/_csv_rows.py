@@ -6,6 +6,9 @@ import re
 from collections.abc import Collection, Iterable
 from typing import IO, Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from skw2v._utils.optional import import_optional
 
 IN_QUOTES = (
@@ -38,6 +41,10 @@ class Parser(NamedTuple):
 
     def rows(self, text: str, width: int | None = None) -> Cells:
         """Give every row, blank ones too, with the cells that it has: about `width` at most."""
+        return [row[: row.index(END)] for row in self.marked_rows(text, width).tolist()]
+
+    def marked_rows(self, text: str, width: int | None) -> NDArray[np.object_]:
+        """Give the same rows in an array, with `END` and then empty cells after each one's last."""
         if width is None:
             bare = self._quoted_cells(text).sub("", text).split("\n")
             width = 1 + max(line.count(self.delimiter) for line in bare)
@@ -46,10 +53,9 @@ class Parser(NamedTuple):
             width += max(map(len, runs), default=0)
         text, end = text.removesuffix("\n") + "\n", f"{self.delimiter}{END}\n"
         marked = io.StringIO(text.replace("\n", end))
-        frame = self._parse(marked, width + 1, 0, dtype=object, na_filter=False)
-        rows = [row[: row.index(END)] for row in frame.to_numpy().tolist()]
+        rows = self._parse(marked, width + 1, 0, dtype=object, na_filter=False).to_numpy()
         if len(rows) < text.count("\n"):  # Some line ends, and so their marks, are within cells.
-            rows = [[cell.replace(end, "\n") for cell in row] for row in rows]
+            rows = np.frompyfunc(lambda cell: cell.replace(end, "\n"), 1, 1)(rows)
         return rows
 
     def frame(

@@ -10,64 +10,82 @@ from textwrap import dedent
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
+from skw2v._utils.optional import import_optional
 from skw2v._utils.validation import short_repr
-from skw2v.cli._csv_rows import NO_QUOTING
+from skw2v.cli._csv_rows import END, NO_QUOTING
 from skw2v.cli._csv_tables import read_head
 from skw2v.cli._files import read_lines
-from skw2v.cli._table import clean, n_cells_used
+from skw2v.cli._table import clean
 
 HEADERS = (["source", "target"], ["from", "to"])
 GEPHI_COLUMNS = ("type", "id", "label")
 #: networkx's `write_edgelist` ends each line with a dictionary of the edge's attributes.
 _ATTRIBUTES = re.compile(r"[\s,;|]\{('.*)?\}\s*\Z")
+_MAY_HAVE_EXTRAS = re.compile(r"^[^#%}\n]*+.+", re.MULTILINE)
 _WEIGHT = re.compile(r"'weight': (?:np\.\w+\()?([^,)}]+)")
 
 
-def read_edges(path: Path, options: argparse.Namespace) -> tuple[sp.csr_array, list[str]]:
-    """Return an undirected graph's weights, and its nodes' names in the order of first mention."""
-    rows = _read_rows(path, options)
+def read_edges(
+    path: Path, options: argparse.Namespace, is_directed: bool = False
+) -> tuple[sp.csr_array, list[str]]:
+    """Return a graph's weights, and its nodes' names in the order of first mention."""
+    numbers, cells = _read_rows(path, options)
     places, width = (0, 1, 2), 3
-    if rows and not options.no_header and (options.header or _has_header(list(rows.values()))):
-        names = [name.lower() for name in rows.pop(min(rows))]
-        places, width = _places(names), max(3, len(names))
-    numbers: dict[str, int] = {}
-    ends: list[list[int]] = []
-    weights = []
-    for number, cells in rows.items():
-        nodes = [cells[n] if n < len(cells) else "" for n in places[:2]]
-        weight = _number(cells[places[2]]) if places[2] < len(cells) else 1
-        are_nodes = all(nodes) and "\n" not in "".join(nodes)
-        if n_cells_used(cells) > width or not are_nodes or not 0 <= weight < math.inf:
-            advice = " If this row names the columns, pass --header." * (not ends)
-            raise ValueError(
-                f"An edge is two nodes and, optionally, a weight of at least 0, but row {number} "
-                f"of {path} has {short_repr(cells)}."
-                + (f" {NO_QUOTING}" if "\n" in "".join(cells) else advice)
-            )
-        ends.append([numbers.setdefault(name, len(numbers)) for name in nodes])
-        weights.append(weight)
-    if not ends:
+    if len(cells) and not options.no_header and (options.header or _has_header(cells)):
+        header = [name.lower() for name in _listed(cells[0])]
+        places, width = _places(header), max(3, len(header))
+        numbers, cells = numbers[1:], cells[1:]
+    if not len(cells):
         raise ValueError(f"{path} has no edges.")
-    graph = sp.csr_array((weights, tuple(np.transpose(ends))), shape=(len(numbers),) * 2)
-    return graph + graph.T, list(numbers)
+    ends, names = import_optional("pandas").factorize(cells[:, places[:2]].ravel())
+    ends, weights = ends.reshape(-1, 2), np.ones(len(cells))
+    if places[2] < cells.shape[1]:
+        weights[:] = [1 if cell is None else _number(cell) for cell in cells[:, places[2]]]
+    is_node = np.array([name != "" and "\n" not in name for name in [*names, ""]])  # None is -1.
+    is_edge = is_node[ends].all(axis=1) & ~cells[:, width:].astype(bool).any(axis=1)
+    if len(bad := np.flatnonzero(~(is_edge & np.isfinite(weights) & (weights >= 0)))):
+        row = _listed(cells[bad[0]])
+        advice = " If this row names the columns, pass --header." if bad[0] == 0 else ""
+        raise ValueError(
+            "An edge is two nodes and, optionally, a weight of at least 0, but row "
+            f"{numbers[bad[0]]} of {path} has {short_repr(row)}."
+            + (f" {NO_QUOTING}" if "\n" in "".join(row) else advice)
+        )
+    graph = sp.csr_array((weights, tuple(ends.T)), shape=(len(names),) * 2)
+    if not is_directed:  # A self-loop counts once, as in networkx.
+        graph += (graph - sp.diags_array(graph.diagonal())).T
+    return graph, names.tolist()
 
 
-def _read_rows(path: Path, options: argparse.Namespace) -> dict[int, list[str]]:
-    """Give each row that is not blank by its number."""
-    text = dedent("\n".join(map(_without_extras, read_lines(path, options.encoding))))
+def _read_rows(path: Path, options: argparse.Namespace) -> tuple[NDArray, NDArray[np.object_]]:
+    """Give the numbers of the rows that are not blank, and their cells, with None past the last."""
+    pandas, text = import_optional("pandas"), "\n".join(read_lines(path, options.encoding))
+    text = dedent(_MAY_HAVE_EXTRAS.sub(lambda line: _without_extras(line[0]), text))
     try:
         if "\0" in text:
             raise ValueError("it holds NUL characters. Pass its --encoding, such as utf-16.")
-        no_titles = argparse.Namespace(**vars(options) | {"no_header": True})
-        file, parser, head = read_head(io.StringIO(text.lstrip("\n")), no_titles)
+        no_titles = {"no_header": True, "skip_rows": 0, "text_column": []}
+        settings = argparse.Namespace(**vars(options) | no_titles)
+        file, parser, head = read_head(io.StringIO(text.lstrip("\n")), settings)
         file.seek(0)
-        rows = parser.rows(file.read(), max(map(len, head), default=0))
+        rows = parser.marked_rows(file.read(), max(map(len, head), default=0))
     except ValueError as error:
         raise ValueError(f"{path} is not a list of edges: {error}") from None
-    numbered = enumerate(rows, 1 + len(text) - len(text.lstrip("\n")))
-    width = max(map(n_cells_used, rows))  # A spreadsheet pads its rows.
-    return {n: list(map(clean, row[:width])) for n, row in numbered if n_cells_used(row)}
+    # A node is named in many rows, but is cleaned once.
+    codes, texts = pandas.factorize(rows.ravel())
+    codes = codes.reshape(rows.shape)
+    codes[np.logical_or.accumulate((texts == END)[codes], axis=1)] = -1
+    texts = np.array([*map(clean, texts), None], object)
+    is_filled = texts.astype(bool)[codes]
+    used = np.flatnonzero(is_filled.any(axis=1))
+    width = 1 + np.flatnonzero(is_filled.any(axis=0)).max(initial=1)  # A spreadsheet pads its rows.
+    return used + 1 + len(text) - len(text.lstrip("\n")), texts[codes[used, :width]]
+
+
+def _listed(row: NDArray[np.object_]) -> list[str]:
+    return [cell for cell in row if cell is not None]
 
 
 def _without_extras(line: str) -> str:
@@ -80,18 +98,19 @@ def _without_extras(line: str) -> str:
     return line
 
 
-def _has_header(rows: list[list[str]]) -> bool:
-    names = [cell.lower() for cell in rows[0]]
+def _has_header(rows: NDArray) -> bool:
+    first = _listed(rows[0])
+    names = [cell.lower() for cell in first]
     if any({*pair} <= {*names} for pair in HEADERS) or names[2:3] == ["weight"]:
         return True
-    nodes = {node for row in rows[1:] for node in row[:2]}
-    if len(rows) < 3 or nodes & {*rows[0][:2]} or not all(map(math.isnan, map(_number, names))):
+    nodes = set(rows[1:, :2].flat) - {None}
+    if len(rows) < 3 or nodes & {*first[:2]} or not all(map(math.isnan, map(_number, names))):
         return False
     if not any(map(math.isnan, map(_number, nodes))):
         return True
     if len(names) == 2:
         warnings.warn(
-            f"The first row, {short_repr(rows[0])}, is taken for an edge, though no other has its "
+            f"The first row, {short_repr(first)}, is taken for an edge, though no other has its "
             "nodes. Pass --header if it names the columns, or else --no-header.",
             stacklevel=2,
         )
