@@ -20,10 +20,11 @@ ALLOWED = {
     "text": BASE | {"vectors", "metrics"},
     "word2vec": BASE | {"vectors", "text"},
     "cooccurrence": BASE | {"vectors", "text"},
+    "graphs": BASE,
     "_neighbors": BASE,
     "metrics": BASE | {"_neighbors", "vectors"},
     "sne": BASE | {"_neighbors", "metrics"},
-    "plot": BASE | {"metrics", "sne", "word2vec"},
+    "plot": BASE | {"_neighbors", "metrics", "sne", "word2vec"},
 }
 ALLOWED["cli"] = {*ALLOWED, "__init__"}
 ALLOWED["__init__"] = {"cooccurrence", "sne", "text", "vectors", "word2vec"}
