@@ -13,7 +13,8 @@ import scipy.sparse as sp
 from scipy.io import mmread
 
 from skw2v._utils.compression import open_to_read
-from skw2v.cli import _documents, _embeddings, _files, _graphs, _options, _tables
+from skw2v.cli import _documents, _embeddings, _files, _graphs, _tables
+from skw2v.cli._options import announce, refuse
 from skw2v.cli._table import Rows
 from skw2v.cli._table_files import TABLE_FORMATS, open_table
 
@@ -47,23 +48,23 @@ def settle_format(options: argparse.Namespace) -> None:
     is_txt = _files.suffix_of(path) == ".txt"
     if options.edges:
         unused = ("format", "metric", *COLUMN_FLAGS, "decimal", "skip_rows", "skip_footer")
-        _refuse(options, unused, "does not apply to --edges.")
+        refuse(options, unused, "does not apply to --edges.")
         found = "edges"
     elif not given and found != "xlsx" and (options.delimiter or (is_txt and options.text_column)):
         found = "csv"
     elif not given and is_txt and options.vectors:
         found = "lines"
     if found != "xlsx":
-        _refuse(options, ("sheet",), "is for .xlsx workbooks.")
+        refuse(options, ("sheet",), "is for .xlsx workbooks.")
     if _files.suffix_of(options.output) != ".html":
-        _refuse(options, PAGE_FLAGS, "is for a page. End --output in .html.")
+        refuse(options, PAGE_FLAGS, "is for a page. End --output in .html.")
     if found == "xlsx":
-        _refuse(options, ("delimiter", "no_quoting"), "is for delimited tables, not for xlsx.")
+        refuse(options, ("delimiter", "no_quoting"), "is for delimited tables, not for xlsx.")
     elif found in ("json", "jsonl", "parquet"):
-        _refuse(options, (*CSV_FLAGS, "no_header"), f"is for delimited tables, not for {found}.")
+        refuse(options, (*CSV_FLAGS, "no_header"), f"is for delimited tables, not for {found}.")
     elif found not in ("csv", "edges"):
         reason = f"is for tables, and {path} is not named as one. {AS_TABLE}"
-        _refuse(options, COLUMN_FLAGS + CSV_FLAGS, reason)
+        refuse(options, COLUMN_FLAGS + CSV_FLAGS, reason)
     if found is None:
         raise ValueError(
             f"{path} names no format that can be mapped. Save a table as .csv, or pass --format "
@@ -71,29 +72,23 @@ def settle_format(options: argparse.Namespace) -> None:
         )
     options.format = found
 
-    flags = tuple(_documents.word_flags(options))
+    flags = _documents.word_flags(options)
     if options.embedding_column:
-        _refuse(options, flags, "is for pooling words, which --embedding-column replaces.")
+        refuse(options, flags, "is for pooling words, which --embedding-column replaces.")
     elif found != "lines" and not options.text_column:
-        _refuse(options, flags, "is for documents. Pass --text-column, or --format lines.")
+        refuse(options, flags, "is for documents. Pass --text-column, or --format lines.")
     elif options.vectors:
         reason = "is for training, which --vectors replaces."
-        _refuse(options, tuple(name for name in flags if name in _documents.TRAINING), reason)
+        refuse(options, [name for name in flags if name in _documents.TRAINING], reason)
     else:
-        _refuse(options, ("vectors_format",), "needs --vectors.")
-
-
-def _refuse(options: argparse.Namespace, names: tuple[str, ...], reason: str) -> None:
-    for name in names:
-        if getattr(options, name):
-            raise ValueError(f"--{name.replace('_', '-')} {reason}")
+        refuse(options, ("vectors_format",), "needs --vectors.")
 
 
 def read(options: argparse.Namespace) -> Rows | _documents.Documents:
     """Read the input, whose format is settled."""
     path = options.input
     if options.format == "lines" or options.text_column:
-        _options.announce(options, f"Reading {path}")
+        announce(options, f"Reading {path}")
     if options.format == "lines":
         return _documents.read_lines(options)
     if options.format in _files.VECTOR_FORMATS:

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -59,6 +60,13 @@ def run_parameters(arguments: argparse.Namespace) -> dict:
         "n_jobs": arguments.n_jobs,
         "verbose": int(not arguments.quiet and sys.stderr.isatty()),  # Bars would fill a log.
     }
+
+
+def refuse(arguments: argparse.Namespace, names: Iterable[str], reason: str) -> None:
+    """Stop if any of these flags is given."""
+    for name in names:
+        if getattr(arguments, name):
+            raise ValueError(f"--{name.replace('_', '-')} {reason}")
 
 
 def announce(arguments: argparse.Namespace, stage: str) -> None:

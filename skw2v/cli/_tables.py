@@ -56,14 +56,7 @@ def add_options(parser: Any) -> None:
         help="map the lists of numbers in this column (default: the only such column, if any)",
     )
     parser.add_argument("--sheet", metavar="NAME", help="of a workbook (default: the first)")
-    parser.add_argument(
-        "--delimiter",
-        type=_delimiter,
-        metavar="SIGN",
-        help=r"between cells (default: the first of \t ; | , and space that divides the rows); "
-        r"\t+ is a run of tabs, and \s+ one of spaces and tabs; with it, a file of any name is "
-        "read as a table",
-    )
+    add_cell_options(parser)
     parser.add_argument(
         "--decimal",
         choices=list(NOTATIONS),
@@ -71,16 +64,28 @@ def add_options(parser: Any) -> None:
         help="the decimal sign, . or , (default: whichever the numbers show)",
     )
     parser.add_argument(
-        "--no-quoting", action="store_true", help="quotation marks are part of the cells' text"
-    )
-    parser.add_argument(
-        "--header", action="store_true", help="the first row is names, though they are numbers"
-    )
-    parser.add_argument(
         "--skip-rows", type=int, default=0, metavar="N", help="rows to pass over above the table"
     )
     parser.add_argument(
         "--skip-footer", type=int, metavar="N", help="rows to leave out at the table's end"
+    )
+
+
+def add_cell_options(parser: Any) -> None:
+    """Add the flags that a list of edges has too."""
+    parser.add_argument(
+        "--delimiter",
+        type=_delimiter,
+        metavar="SIGN",
+        help=r"between cells (default: the first of \t ; | , and space that divides the rows); "
+        r"\t+ is a run of tabs, and \s+ one of spaces and tabs; with it, map reads a file of any "
+        "name as a table",
+    )
+    parser.add_argument(
+        "--no-quoting", action="store_true", help="quotation marks are part of the cells' text"
+    )
+    parser.add_argument(
+        "--header", action="store_true", help="the first row is names, though they are numbers"
     )
 
 
@@ -120,7 +125,8 @@ def read_numbers(table: Table, options: argparse.Namespace) -> Rows:
         frame = table.read(set(numeric) - shown, decimal)
     columns = {titles[n]: cells for n, cells in table.texts(frame, shown).items()}
     held = [titles[n] for n in [label] if n is not None] + list(columns)
-    return Rows(rows, labels, columns, held, table.others({label, *shown}))
+    ignored = map(table.find, options.ignore_column)
+    return Rows(rows, labels, columns, held, table.others({label, *shown, *ignored}))
 
 
 def _choose_columns(table: Table, options: argparse.Namespace) -> tuple[int | None, list[int]]:
@@ -138,11 +144,19 @@ def _choose_columns(table: Table, options: argparse.Namespace) -> tuple[int | No
             "the table starts lower, --skip-rows."
         )
     numeric = [column for column in kept if column != label and column not in texts]
+    # A page carries the dates and prices that it is asked for, which cannot be mapped.
+    numeric = [n for n in numeric if n not in allowed or _are_numbers(table.samples[n])]
     # pandas and R save a table's row numbers in a first column with no name.
     if numeric[:1] == [0] and table.samples[0] and not table.names[0] and any(table.names):
         warnings.warn("Column 1 has no name, so it is left out as row numbers.", stacklevel=2)
         numeric.pop(0)
     return label, numeric
+
+
+def _are_numbers(cells: list[str]) -> bool:
+    plain = [BOOLEANS.get(cell.lower(), cell) for cell in cells]
+    counts = (sum(map(bool, map(each.fullmatch, plain))) for each in NOTATIONS.values())
+    return 2 * max(counts) >= len(plain)
 
 
 def _find_decimal(table: Table, numeric: list[int], kind: str) -> str:

@@ -1,10 +1,12 @@
 import os
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 
 from skw2v import LineCorpus, Word2VecTransformer, WordVectors
+from skw2v.graphs import random_walks
 
 
 @pytest.mark.parametrize(
@@ -97,6 +99,7 @@ def test_a_pipe_gives_the_files_vectors(skw2v, corpus):
         ("corpus.txt -o v.bin --n-jobs 0", "--n-jobs must be"),
         ("corpus.txt -o v.bin --random-state -1", "--random-state must be"),
         ("corpus.txt -o v.bin --min-count 1000", "--min-count 1000"),
+        ("corpus.txt -o v.bin --q 2", "--q is for a graph. Pass --edges"),
         ("corpus.txt -o v.bin --encoding klingon", "'klingon' is not a text encoding"),
     ],
 )
@@ -115,3 +118,45 @@ def test_phrases_get_vectors(skw2v, tmp_path, flags):
     words = WordVectors.load(tmp_path / "v.skw2v").words
     assert ("New_York" if flags else "new_york") in words
     assert "york" not in map(str.lower, words)
+
+
+@pytest.mark.parametrize(
+    ("kind", "flags"), [(nx.MultiGraph, []), (nx.MultiDiGraph, ["--directed"])]
+)
+@pytest.mark.filterwarnings("ignore::skw2v.exceptions.CollapsedEmbeddingWarning")
+def test_edges_give_the_vectors_of_their_walks(skw2v, kind, flags):
+    edges = [
+        ("Zoë", "07", 2),
+        ("07", "7", 1),
+        ("7", "7", 3),
+        ("07", "Zoë", 1),
+        ("7", "New York", 1),
+    ]
+    edges += [("New York", "alone", 0)]
+    lines = [";".join(map(str, edge)) for edge in [("Source", "Target", "Weight"), *edges]]
+    Path("g.csv").write_text("\r\n".join(lines), "utf-8-sig", newline="")
+    settings = "--n-walks 3 --length 9 --p 2 --q 0.5 --vector-size 4 --epochs 2"
+    status, out, _ = skw2v("train", "g.csv", "--edges", "-o", "v.skw2v", *flags, *settings.split())
+    assert (status, out) == (0, "Wrote 5 vectors of size 4 to v.skw2v\n")
+    (graph := kind()).add_weighted_edges_from(edges)
+    walks = random_walks(graph, n_walks=3, length=9, p=2, q=0.5, random_state=0)
+    expected = Word2VecTransformer(4, epochs=2, min_count=1, random_state=0).fit(walks)
+    found = WordVectors.load("v.skw2v")
+    np.testing.assert_array_equal(found[walks.nodes], expected.word_vectors_[walks.nodes])
+
+
+@pytest.mark.parametrize(
+    ("edges", "flags", "message"),
+    [
+        ("a b", "--p 0", "--p must be"),
+        ("a b", "--n-walks 0", "--n-walks must be"),
+        ("a b", "--phrases", "does not apply to --edges"),
+        ("", "", "no edges"),
+        ("a b 0", "", "no edges"),
+        ("# Made by me\n\na b 1\n\nb c nan", "", "row 5 of g.txt"),
+        ("a,b\nb,New York", "", "'New York' has a space"),
+    ],
+)
+def test_bad_edges_and_walks_are_refused(refusal, edges, flags, message):
+    Path("g.txt").write_text(edges)
+    assert message in refusal("train", "g.txt", "--edges", "-o", "v.bin", *flags.split())
