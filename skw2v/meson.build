@@ -4,6 +4,7 @@
 compiled = [
   '_runtime/cpu_features.pyx',
   'cooccurrence/_cpu/count_pairs.pyx',
+  'graphs/_cpu/walks.pyx',
   'text/_cpu/encode.pyx',
   'text/_cpu/pairs.pyx',
   'vectors/_cpu/ngrams.pyx',

@@ -1,6 +1,7 @@
 """What the kernel of random walks computes, in plain NumPy."""
 
 import numpy as np
+from word2vec_twin import draw
 
 
 def transition_probabilities(weights, p, q):
@@ -10,14 +11,6 @@ def transition_probabilities(weights, p, q):
     biased = bias[:, None, :] * weights
     totals = biased.sum(axis=2, keepdims=True)
     return biased / np.where(totals > 0, totals, 1)
-
-
-def draw(key, position):
-    """SplitMix64, as in random_streams.pxd."""
-    z = (key + (position + 1) * 0x9E3779B97F4A7C15) % 2**64
-    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9 % 2**64
-    z = (z ^ z >> 27) * 0x94D049BB133111EB % 2**64
-    return z ^ z >> 31
 
 
 def uniform_walk(weights, start, length, key, number):

@@ -11,6 +11,7 @@ from skw2v.cli._main import COMMANDS
 MODULES = [
     "skw2v",
     *(f"skw2v.{name}" for name in ("datasets", "exceptions", "metrics", "model_selection")),
+    "skw2v.graphs",
     "skw2v.plot",
     "skw2v.sne",
     "skw2v.vectors",
