@@ -114,7 +114,8 @@ def build_index(X: Rows, metric: Metric, threads: ThreadPool) -> NeighborIndex:
             "0 stands for an unknown distance, pass a sparse graph that leaves it out, or fill in "
             "both triangles of the matrix by adding its transpose."
         )
-    if len(first_rows) < len(labels) or (rows is X and metric != "precomputed"):
+    is_view = metric != "precomputed" and not sp.issparse(rows) and np.may_share_memory(rows, X)
+    if len(first_rows) < len(labels) or is_view:
         rows = rows[first_rows]  # A copy, so that the user may change X after the fit.
     if metric == "precomputed":
         rows = distances_to_points(rows, first_rows, point_of_row)

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -32,3 +34,8 @@ def test_an_extended_index_merges_copies_and_finds_a_new_class(threads, metric, 
     found, _ = index.search().nearest(index.rows[points], 10)
     true = cdist(rows[points], rows, metric).argsort(axis=1)[:, :10]
     assert_allclose((found[:, :, None] == true[:, None]).any(axis=2).mean(), 1, atol=0.03)
+
+
+def test_an_index_shares_no_memory_with_the_rows(threads):
+    X = pickle.loads(pickle.dumps(np.random.default_rng(0).normal(size=(50, 3))))
+    assert not np.shares_memory(build_index(X, "manhattan", threads).rows, X)
