@@ -69,11 +69,11 @@ def medium(options):
     compare(options, [("MNIST", X, ["openTSNE", "openTSNE, Barnes-Hut", "scikit-learn"])])
 
 
-def intelex(options):
-    """The fastest peer. It is built for x86-64 alone."""
-    X, peers = components("mnist"), ["scikit-learn-intelex"]
-    if not options.no_peers:
-        PEERS[peers[0]](X[:500])  # so that no fit is charged for loading it
+def fastest(options):
+    """The fastest peers. Intel's is built for x86-64 alone."""
+    X, peers = components("mnist"), ["scikit-learn-intelex", "manifolds-rs"]
+    for peer in [] if options.no_peers else peers:
+        PEERS[peer](X[:500])  # so that no fit is charged for loading it
     sizes = [2000] if options.quick else [10_000, len(X)]
     compare(options, [("MNIST", X[:n_rows], peers) for n_rows in sizes])
 
@@ -200,7 +200,7 @@ def transform(options):
 
 
 if __name__ == "__main__":
-    jobs = [intelex, small, medium, other, large, volume, sparse, transform, tears]
+    jobs = [fastest, small, medium, other, large, volume, sparse, transform, tears]
     jobs += [methods, solvers, published, million]  # These have no peer.
     jobs = {job.__name__: job for job in jobs}
     parser = make_parser(__doc__, jobs)

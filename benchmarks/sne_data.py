@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 
 import numpy as np
@@ -70,6 +70,25 @@ def word_vectors(n_rows):
     corpus = LineCorpus(data_folder() / "text" / "enwiki17m.txt.xz")
     model = Word2VecTransformer(epochs=3, learning_rate=0.05, sample=1e-4, random_state=0)
     return normalize(model.fit(islice(corpus, 100_000)).word_vectors_.vectors[:n_rows])
+
+
+def paragraph_embeddings(n_rows):
+    """Return Wikipedia paragraphs as the means of their first 64 tokens' vectors, in 768 columns.
+
+    The vectors are the input table of all-mpnet-base-v2, which is downloaded. No layer of the model
+    is run, so these are static embeddings and not that model's sentence embeddings.
+    """
+    from huggingface_hub import hf_hub_download
+    from safetensors import safe_open
+    from tokenizers import Tokenizer
+
+    download = partial(hf_hub_download, "sentence-transformers/all-mpnet-base-v2")
+    with safe_open(download("model.safetensors"), "numpy") as weights:
+        table = weights.get_tensor("embeddings.word_embeddings.weight")
+    tokenizer = Tokenizer.from_file(download("tokenizer.json")).compile()
+    paragraphs = islice(LineCorpus(data_folder() / "text" / "enwiki17m.txt.xz"), n_rows)
+    encode = partial(tokenizer.encode, add_special_tokens=False, padding=None)
+    return np.array([table[encode(text).ids[:64]].mean(axis=0) for text in paragraphs])
 
 
 def _texts(name):

@@ -32,8 +32,16 @@ def intelex(X, **settings):
     return TSNE(**COMMON | settings).fit_transform(X)
 
 
+def manifolds(X, **settings):
+    import manifolds_rs
+
+    manifolds_rs.set_num_threads(THREADS)
+    return manifolds_rs.TSNE(approx="fft_3k", **settings).fit_transform(X)
+
+
 def umap(X, **settings):
     """Run UMAP's faster mode. It has no seed, because one would hold it to a single thread."""
+    import rinnd  # noqa: F401  (Without it, UMAP silently takes a slower neighbour search.)
     from umap import UMAP
 
     return UMAP(compatibility_layout=False, n_jobs=THREADS, **settings).fit_transform(X)
@@ -52,4 +60,5 @@ PEERS = {
     ),
     "scikit-learn": lambda X, **more: TSNE(**COMMON, **more).fit_transform(X),
     "scikit-learn-intelex": intelex,
+    "manifolds-rs": manifolds,
 }
