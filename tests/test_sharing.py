@@ -71,6 +71,8 @@ OTHER_VALUES = {
         "exaggeration": [2],
         "momentum": [(0.1, 0.2)],
         "dof": [0.5],
+        "density": [1],
+        "supervision": [],  # It needs y: see sne/test_supervision.py.
         "tol": [0.1],
         "n_jobs": [3],
         "random_state": [1],

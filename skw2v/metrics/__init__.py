@@ -1,5 +1,7 @@
 """Scores for word vectors and maps."""
 
+from skw2v.metrics._density_correlation import density_correlation
+from skw2v.metrics._density_scorer import make_density_scorer
 from skw2v.metrics._hit_rate import make_hit_rate_scorer
 from skw2v.metrics._mnp_scorer import make_mnp_scorer
 from skw2v.metrics._neighbor_preservation import mean_neighbor_preservation, neighbor_preservation
@@ -11,7 +13,9 @@ from skw2v.metrics._triplet_accuracy import triplet_accuracy
 from skw2v.metrics._triplet_scorer import make_triplet_scorer
 
 __all__ = [
+    "density_correlation",
     "group_cosines",
+    "make_density_scorer",
     "make_hit_rate_scorer",
     "make_mnp_scorer",
     "make_retrieval_scorer",

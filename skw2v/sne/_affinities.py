@@ -13,6 +13,8 @@ from skw2v._runtime.threads import ThreadPool, spans
 
 #: The rows of a sparse P are padded to a multiple of this, as in _cpu/affinities.pyx.
 EDGE_RUN = 16
+#: A point's local radius is its mean distance to this many neighbours.
+N_RADIUS_NEIGHBORS = 15
 
 
 class Affinities(NamedTuple):
@@ -25,6 +27,19 @@ class Affinities(NamedTuple):
     #: Σ p log p over pairs of rows, for the symmetric P and for the mean row of p(j|i).
     joint_neg_entropy: float
     conditional_neg_entropy: float
+    #: The local radii, which the perplexity search hides. Only lists of neighbours give them.
+    radii: NDArray | None = None
+
+    def entries(self, span: tuple[int, int]) -> tuple[slice, NDArray, NDArray]:
+        """Return where some rows lie in the flattened values, and each one's row and column."""
+        (start, stop), n = span, len(self.degrees)
+        if self.indptr is None or self.neighbors is None:
+            width = self.values.shape[1]
+            rows, columns = np.divmod(np.arange(start * width, stop * width), width)
+            return slice(start * width, stop * width), rows, columns.clip(max=n - 1)
+        starts = self.indptr[start : stop + 1]
+        edges = slice(starts[0], starts[-1])
+        return edges, np.arange(start, stop).repeat(np.diff(starts)), self.neighbors[edges]
 
     def matrix(self) -> NDArray | sp.csr_array:
         n = len(self.degrees)
@@ -73,6 +88,24 @@ def sparse_affinities(
     degrees, sums = zip(*parts, strict=True)
     summary = np.concatenate(degrees, dtype=np.float64), sum(sums), conditional_neg_entropy
     return Affinities(values, indptr, neighbors, *summary)
+
+
+def with_values(
+    old: Affinities, values: NDArray, conditional_neg_entropy: float, threads: ThreadPool
+) -> Affinities:
+    """Return the P that has the same edges and these symmetric values, and take their place."""
+    if old.indptr is None or old.neighbors is None:
+        values /= 2
+        return dense_affinities(values.reshape(old.values.shape), conditional_neg_entropy, threads)
+    new = sparse_affinities(values, old.indptr, old.neighbors, conditional_neg_entropy, threads)
+    return new._replace(radii=old.radii)
+
+
+def local_radii(distances: NDArray) -> NDArray:
+    """Average the first of each point's sorted distances. An infinite one is no neighbour's."""
+    nearest = distances[:, :N_RADIUS_NEIGHBORS]
+    is_known = np.isfinite(nearest)
+    return nearest.sum(axis=1, where=is_known) / is_known.sum(axis=1).clip(min=1)
 
 
 def pad_rows(matrix: sp.csr_array) -> tuple[NDArray, NDArray, NDArray]:

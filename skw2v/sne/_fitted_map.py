@@ -11,6 +11,7 @@ from skw2v._neighbors.index import NeighborIndex
 from skw2v._neighbors.preprocessing import Metric
 from skw2v._neighbors.search import Search
 from skw2v._runtime.threads import ThreadPool
+from skw2v.sne._labels import Labels
 from skw2v.sne._options import Options
 from skw2v.sne._points import Points
 from skw2v.sne._solver import FrozenSolver, Solver, make_frozen_solver
@@ -29,9 +30,12 @@ class FittedMap:
     first_rows: NDArray
     method: str
     dof: float
+    density: float
+    supervision: float
     perplexity: float  # the lowest, if there were several
     charges: NDArray  # one per point; see find_charges
     n_added: int  # the distinct rows that `partial_fit` has added since all rows last moved
+    labels: Labels | None  # under supervision, for `partial_fit`
     _frozen: list[tuple[NDArray, FrozenSolver]] = field(default_factory=list, init=False)
 
     @classmethod
@@ -41,7 +45,8 @@ class FittedMap:
             index = replace(index, rows=None)  # A new row brings its own distances.
         charges = solver.charges[: len(points.first_rows)].copy()
         known = index, points.row_hashes, points.first_rows
-        return cls(*known, options.method, options.dof, perplexity, charges, n_added)
+        model = options.method, options.dof, options.density, options.supervision
+        return cls(*(known + model), perplexity, charges, n_added, points.labels)
 
     @property
     def metric(self) -> Metric | None:
@@ -73,6 +78,7 @@ class FittedMap:
         return {
             "index": self.index and self.index.to_builtins(),
             "graph": None if self.index else graph,
+            "labels": self.labels and self.labels._asdict(),
         } | {name: getattr(self, name) for name in _STORED_AS_THEY_ARE}
 
     @classmethod
@@ -80,7 +86,9 @@ class FittedMap:
         index = state["index"] and NeighborIndex.from_builtins(state["index"])
         hashes = None if index else state["graph"]["hashes"]
         first_rows = (state["index"] or state["graph"])["first_rows"]
-        return cls(index, hashes, first_rows, **{name: state[name] for name in _STORED_AS_THEY_ARE})
+        labels = state["labels"] and Labels(**state["labels"])
+        others = {name: state[name] for name in _STORED_AS_THEY_ARE}
+        return cls(index, hashes, first_rows, labels=labels, **others)
 
 
-_STORED_AS_THEY_ARE = "method", "dof", "perplexity", "charges", "n_added"
+_STORED_AS_THEY_ARE = "method", "dof", "density", "supervision", "perplexity", "charges", "n_added"

@@ -13,8 +13,10 @@ from skw2v._neighbors.index import NeighborIndex, extend_index
 from skw2v._neighbors.preprocessing import Rows
 from skw2v._runtime.threads import ThreadPool
 from skw2v.sne._affinities import Affinities, pad_rows, sparse_affinities
+from skw2v.sne._density import weigh_by_density
 from skw2v.sne._fitted_map import FittedMap
 from skw2v.sne._initialization import initial_map
+from skw2v.sne._labels import Labels, extend_labels, read_labels
 from skw2v.sne._methods import METHODS, find_charges
 from skw2v.sne._neighbor_lists import count_neighbors
 from skw2v.sne._new_clusters import RowsOfP, start_new_points
@@ -26,6 +28,7 @@ from skw2v.sne._points import Points, find_points, points_of_index, prepare_inde
 from skw2v.sne._schedule import Schedule, plan_resumption, plan_schedule
 from skw2v.sne._similarities import read_similarities
 from skw2v.sne._solver import make_solver
+from skw2v.sne._supervision import supervise
 
 #: The old rows stay fixed until this share of all rows has been added since they last moved.
 MAX_ADDED_SHARE = 1 / 4
@@ -50,6 +53,8 @@ def check_same_model(options: Options, fitted: FittedMap, n_components: int) -> 
         "n_components": n_components,
         "method": fitted.method,
         "dof": fitted.dof,
+        "density": fitted.density,
+        "supervision": fitted.supervision,
         "affinity": "precomputed" if fitted.index is None else "perplexity",
         "metric": options.metric if fitted.index is None else fitted.metric,
     }
@@ -63,14 +68,17 @@ def check_same_model(options: Options, fitted: FittedMap, n_components: int) -> 
 
 
 def add_points(
-    fitted: FittedMap, n_old: int, X: Rows, options: Options, threads: ThreadPool
+    fitted: FittedMap, n_old: int, X: Rows, y: Any, options: Options, threads: ThreadPool
 ) -> Growth:
     """Compute P for a map of `n_old` rows and X: the new rows, or the whole precomputed matrix."""
     if options.is_pairwise:
         _check_grown_matrix(X, n_old)
+    labels = fitted.labels and _all_labels(fitted.labels, y, X.shape[0], options.is_pairwise)
+    if options.is_pairwise:
         points, rows_of_p = find_points(X, options, threads), None
     else:
         points, rows_of_p = _extend_points(fitted, X, options, threads)
+    points = weigh_by_density(supervise(points, labels, options, threads), options, threads)
     is_new = points.first_rows >= n_old
     if fitted.index is None:  # A row that was isolated has no position to keep.
         is_new = ~np.isin(points.first_rows, fitted.first_rows)
@@ -142,6 +150,12 @@ def _check_grown_matrix(X: Rows, n_old: int) -> None:
     raise ValueError(message)
 
 
+def _all_labels(old: Labels, y: Any, n_rows: int, has_old_rows: bool) -> Labels:
+    if has_old_rows and y is not None:
+        return read_labels(y, n_rows)
+    return extend_labels(old, y, n_rows - has_old_rows * len(old.codes))
+
+
 def _moves_all(fitted: FittedMap, n_new: int, n_points: int) -> bool:
     return fitted.n_added + n_new > MAX_ADDED_SHARE * n_points
 
@@ -157,11 +171,12 @@ def _extend_points(
     in_full = count_neighbors(plan.perplexities, n)
     # A very wide scale costs less as a sample for all rows than in full for the new ones.
     is_cheaper = plan.solver == "fast" and n_new * in_full.n_nearest < n * plan.counts.n_neighbors
-    if not is_cheaper or _moves_all(fitted, n_new, n) or len(old.first_rows) < 2:
+    reads_all = options.density or options.supervision  # Both need every point's neighbours.
+    if reads_all or not is_cheaper or _moves_all(fitted, n_new, n) or len(old.first_rows) < 2:
         index = prepare_index(index, X.shape[1], plan, threads)
         return points_of_index(index, plan, threads, options.verbose), None
     index = prepare_index(index, X.shape[1], plan._replace(counts=in_full), threads)
-    rows_of_p = partial(conditional_rows, index, index.search(), plan.perplexities, threads)
+    rows_of_p = partial(conditional_rows, index, index.search(threads), plan.perplexities, threads)
     affinities = _affinities_of_added_rows(index, len(old.point_of_row), rows_of_p, threads)
     charges = find_charges(METHODS[fitted.method], affinities.degrees)
     is_old = index.first_rows < len(old.point_of_row)

@@ -32,7 +32,7 @@ def exclude_hubs(
     if not may_be_blank.any():
         return index
     sample = np.random.default_rng(0).permutation(n)[:_SAMPLE_SIZE]
-    rows = conditional_rows(index, index.search(), perplexities, threads, sample)
+    rows = conditional_rows(index, index.search(threads), perplexities, threads, sample)
     shares = rows.sum(axis=0) / len(sample)
     # The data's own hubs hold its map together, so a blank row must outdo them.
     least = max(_HUB_FACTOR / n, shares.max(where=~may_be_blank, initial=0))

@@ -18,6 +18,8 @@ from skw2v.sne._similarities import hash_similarities
 
 #: A new row cannot draw its neighbours together as a fitted row does, so it uses fewer.
 MAX_PERPLEXITY = 5.0
+#: Under supervision they also vote on its class, which takes up to this many more.
+_VOTERS = 25
 #: A distance under this fraction of the farthest neighbour's is a zero that rounding has moved, as
 #: when an earlier step's `transform` and `fit_transform` differ in their last digits.
 _ROUNDING = 1e-4
@@ -34,7 +36,7 @@ def embed_rows(fitted: FittedMap, embedding: NDArray, X: Rows, threads: ThreadPo
     if not queries.shape[0]:
         return out
     search, solver = fitted.search, fitted.frozen_solver(embedding, threads)
-    perplexities = np.array([min(fitted.perplexity, MAX_PERPLEXITY)])
+    perplexities = np.array([min(fitted.perplexity, _max_perplexity(fitted))])
     k = count_neighbors(perplexities, len(first_rows) + 1).n_nearest
     hashes = hash_rows(queries, threads)  # Ties must not depend on a row's number in X.
 
@@ -75,7 +77,8 @@ def _embed_similarities(
     out, new = embedding[rows], np.flatnonzero(is_new)
     if not len(new):
         return out
-    solver, perplexities = fitted.frozen_solver(embedding, threads), np.array([MAX_PERPLEXITY])
+    solver = fitted.frozen_solver(embedding, threads)
+    perplexities = np.array([_max_perplexity(fitted)])
     k = count_neighbors(perplexities, len(fitted.first_rows) + 1).n_nearest
 
     def embed(span: tuple[int, int]) -> None:
@@ -91,6 +94,10 @@ def _embed_similarities(
 
     threads.map(embed, spans(len(new), _BATCH))
     return out
+
+
+def _max_perplexity(fitted: FittedMap) -> float:
+    return MAX_PERPLEXITY + _VOTERS * float(fitted.supervision)
 
 
 def _narrow(weights: NDArray, perplexities: NDArray) -> NDArray:

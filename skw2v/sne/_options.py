@@ -57,6 +57,8 @@ class Options(NeighborOptions):
     exaggeration: float
     momentum: tuple[float, float] | Auto
     dof: float
+    density: float
+    supervision: float
     tol: float
     verbose: int
     seed: int  # drawn from `random_state`
@@ -105,6 +107,18 @@ class Options(NeighborOptions):
         _check_momentum(self.momentum)
         check_number("dof", self.dof, 0.01, 1000)
         check_number("tol", self.tol, 0)
+        check_number("supervision", self.supervision, 0, 1)
+        check_number("density", self.density, 0)
+        if self.density and self.affinity == "precomputed":
+            raise ValueError(
+                f"density={self.density} needs distances, and precomputed similarities have none. "
+                "Pass the rows, or their distances with metric='precomputed'."
+            )
+        if self.density and METHODS[self.method].gaussian:
+            raise ValueError(
+                f"density={self.density} needs method='tsne' or 'wtsne'. The Gaussian kernel of "
+                f"{self.method!r} holds all neighbors at one scale of distance."
+            )
 
 
 def _listed(value: Any) -> list[Any]:

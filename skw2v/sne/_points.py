@@ -14,8 +14,9 @@ from skw2v._neighbors.preprocessing import Rows
 from skw2v._neighbors.strongest import check_similarities
 from skw2v._runtime.threads import ThreadPool
 from skw2v._utils.cache import NO_CACHE, Cache
-from skw2v.sne._affinities import Affinities, sparse_affinities
+from skw2v.sne._affinities import Affinities, local_radii, sparse_affinities
 from skw2v.sne._hubs import exclude_hubs
+from skw2v.sne._labels import Labels
 from skw2v.sne._methods import METHODS
 from skw2v.sne._neighbor_lists import find_neighbors
 from skw2v.sne._options import Options, Perplexity
@@ -36,6 +37,8 @@ class Points:
     index: NeighborIndex | None = None  # unless the similarities are precomputed
     row_hashes: NDArray | None = None  # if they are; by these `transform` knows the training rows
     charges: NDArray | None = None  # only if P lacks some rows, and so their degrees
+    labels: Labels | None = None  # of the rows, once they have shaped P; see _supervision.py
+    charge_factors: NDArray | None = None  # see _density.py
 
     def embedding(self, positions: NDArray) -> NDArray:
         """Return each row's position, from the points'."""
@@ -99,8 +102,11 @@ def points_of_index(
             return all_pairs_affinities(index, plan.perplexities, threads, verbose)
         neighbors = find_neighbors(index, plan.counts, threads, verbose)
         graph, neg_entropy = conditional_graph(neighbors, index.weights, plan.perplexities, threads)
+        radii = local_radii(neighbors.distances)
         del neighbors  # Symmetrisation needs their room.
-        return sparse_affinities(*graph.symmetrize(threads), neg_entropy, threads)
+        return sparse_affinities(*graph.symmetrize(threads), neg_entropy, threads)._replace(
+            radii=radii
+        )
 
     affinities = Affinities(*cache.given(plan).get("affinities", find_affinities))
     return Points(

@@ -58,6 +58,8 @@ def make_solver(
     """With `is_free`, only those points move, and the map keeps its centre and scale."""
     kind, affinities, is_fast = METHODS[method], points.affinities, points.solver == "fast"
     charges = find_charges(kind, affinities.degrees) if points.charges is None else points.charges
+    if points.charge_factors is not None:
+        charges = (charges * points.charge_factors).astype(charges.dtype)
     solver = CpuSolver(positions, kind, dof, charges, affinities, is_fast, threads)
     if points.index is None:
         solver.step_scales[:] = find_step_scales(kind, affinities.degrees)

@@ -4,6 +4,7 @@ import warnings
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -24,9 +25,11 @@ from skw2v._utils.progress import progress_bar
 from skw2v._utils.validation import check_matrix, check_not_data, check_run_parameters
 from skw2v.metrics._mnp_scorer import score_map
 from skw2v.metrics._scored_map import checked_map
+from skw2v.sne._density import weigh_by_density
 from skw2v.sne._fitted_map import FittedMap
 from skw2v.sne._growth import add_points, check_same_model, grown_map, plan_growth, whole_points
 from skw2v.sne._initialization import check_init, initial_map
+from skw2v.sne._labels import read_labels
 from skw2v.sne._methods import METHODS
 from skw2v.sne._new_rows import embed_rows
 from skw2v.sne._optimizer import GradientDescent
@@ -35,6 +38,7 @@ from skw2v.sne._plan import check_row_count
 from skw2v.sne._points import Points, find_points
 from skw2v.sne._schedule import Schedule, plan_schedule
 from skw2v.sne._solver import Solver, make_solver
+from skw2v.sne._supervision import supervise
 
 
 class SNE(
@@ -110,6 +114,14 @@ class SNE(
     dof : float, default=1
         α in the output kernel (1 + d²/α)^−α, from 0.01 to 1000. Under 1 it splits clusters more
         finely. "asne" and "ssne" ignore it.
+    density : float, default=0
+        Above 0, a cluster's size in the map follows its spread in the data, in order but not to
+        scale. 1 is the usual strength, and higher values approach twice that. It needs distances,
+        and "tsne" or "wtsne".
+    supervision : float, default=0
+        From 0 to 1: how far the classes in y decide among a row's neighbours. At 1 it keeps only
+        those of its class, if it has any. Even random labels then form clusters, so such a map is
+        no evidence that classes differ.
     tol : float, default=1e-4
         Stop when the KL divergence changes by less than this fraction of itself in 50 late
         iterations. 0 runs every iteration.
@@ -230,6 +242,8 @@ class SNE(
         exaggeration: float = 1,
         momentum: tuple[float, float] | str = "auto",
         dof: float = 1,
+        density: float = 0.0,
+        supervision: float = 0.0,
         tol: float = 1e-4,
         memory: MemoryLike = "auto",
         n_jobs: int | None = None,
@@ -252,6 +266,8 @@ class SNE(
         self.exaggeration = exaggeration
         self.momentum = momentum
         self.dof = dof
+        self.density = density
+        self.supervision = supervision
         self.tol = tol
         self.memory = memory
         self.n_jobs = n_jobs
@@ -267,7 +283,9 @@ class SNE(
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             The rows; or their distances, if `metric` is "precomputed"; or their similarities, if
             `affinity` is.
-        y : Ignored
+        y : array-like of shape (n_samples,), default=None
+            The rows' classes, with -1 or a missing value for no label. Equal rows take their
+            commonest label. It is ignored unless `supervision` is above 0.
 
         Returns
         -------
@@ -277,8 +295,11 @@ class SNE(
         rows = validate_data(self, X, accept_sparse="csr", ensure_min_samples=2)
         check_row_count(rows.shape[0])
         check_init(self.init, rows.shape[0], self.n_components)
+        labels = read_labels(y, rows.shape[0]) if options.supervision else None
         with serial_blas(), ThreadPool(self.n_jobs) as threads:
             points = find_points(rows, options, threads, cache)  # the neighbours, and P
+            points = supervise(points, labels, options, threads)
+            points = weigh_by_density(points, options, threads)
             initial = initial_map(points, options, threads)
             schedule = plan_schedule(points, initial, options, threads)
             solver = make_solver(points, initial, options.method, options.dof, threads)
@@ -301,7 +322,8 @@ class SNE(
         X : {array-like, sparse matrix} of shape (n_rows, n_features)
             The new rows. With precomputed distances or similarities, the square matrix of all
             rows, the earlier ones first.
-        y : Ignored
+        y : array-like of shape (n_rows,), default=None
+            The classes of X's rows, as in `fit`. With None, the new rows have no labels.
 
         Returns
         -------
@@ -318,7 +340,7 @@ class SNE(
         n_distinct = len(old if self._map.index is None else self._map.first_rows)
         options = replace(options, init=init, seed=options.seed + n_distinct)
         with serial_blas(), ThreadPool(self.n_jobs) as threads:
-            growth = add_points(self._map, len(old), rows, options, threads)
+            growth = add_points(self._map, len(old), rows, y, options, threads)
             initial = grown_map(growth, old, options, threads)
             schedule = plan_growth(growth, initial, options, threads)
             points, is_free = growth.points, growth.is_free
@@ -430,6 +452,7 @@ class SNE(
         tags.input_tags.sparse = True
         is_pairwise = "precomputed" in (self.metric, self.affinity)
         tags.input_tags.pairwise = tags.input_tags.positive_only = is_pairwise
+        tags.target_tags.required = isinstance(self.supervision, Real) and bool(self.supervision)
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -511,8 +534,11 @@ class SNE(
             # A number for either turned the pull off. What "auto" chose was not stored.
             state["keep_layout"] = state["early_exaggeration"] == state["learning_rate"] == "auto"
             state["memory"] = "auto"
+            unused = {"density": 0.0, "supervision": 0.0}
+            state |= unused
             if "_state" in state:
                 state["early_exaggeration_"] = state["early_exaggeration"]
+                state["_state"] = state["_state"] | unused | {"labels": None}
         if found < 4 and "_state" in state and (index := state["_state"]["index"]):
             # A point counted as all its copies, and still does for this map's `transform`.
             weights = np.bincount(index["point_of_row"]).astype(np.float32)

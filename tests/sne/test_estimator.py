@@ -26,6 +26,7 @@ X, LABELS = blobs()
     [
         SNE(),
         SNE(method="wtsne", solver="fast", max_iter=30),
+        SNE(density=1, supervision=0.5, max_iter=30),
         SNE(method="asne", metric="precomputed", max_iter=30),
     ]
 )
