@@ -85,7 +85,7 @@ def read_columns(table: Table, embedded: int | None, options: argparse.Namespace
         {names[n]: column for n, column in cells.items()},
         [names[n] for n in chosen],
         None if label is None else names[label],
-        table.others({*wanted, embedded}),
+        table.others({*wanted, embedded, *map(table.find, options.ignore_column)}),
         None if embedded is None else _embeddings.stack(frame[embedded], table.title(embedded)),
     )
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sklearn.preprocessing import StandardScaler
 
 from skw2v import SNE
+from skw2v._neighbors.nearest_rows import fitted_index, nearest_rows
 from skw2v._utils.atomic_write import atomic_write
 from skw2v._utils.optional import import_optional
 from skw2v._utils.pipelines import neighbor_settings
@@ -34,7 +35,7 @@ PARAMETERS = {
     "dof": "the output kernel's degrees of freedom; above 3 dimensions, 2 keeps more neighbours",
 }
 #: Each format, and the package of the extra that it needs.
-FORMATS = {".html": "plotly", ".png": "matplotlib", ".svg": "matplotlib", ".csv": None}
+FORMATS = {".html": None, ".png": "matplotlib", ".svg": "matplotlib", ".csv": None}
 SCORED_ROWS = 2_000
 #: More distinct labels are drawn as text, since `EmbeddingDisplay.plot` would give them no legend.
 MAX_CLASSES = 40
@@ -104,7 +105,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.limit is not None:
         check_integer("limit", arguments.limit, 2)
     check_integer("n_components", arguments.n_components, 1)
-    if package and arguments.n_components not in (2, 3):
+    if kind != ".csv" and arguments.n_components not in (2, 3):
         raise ValueError(
             f"A page or picture has 2 or 3 dimensions, not {arguments.n_components}. Write a .csv."
         )
@@ -130,6 +131,7 @@ def _kind(arguments: argparse.Namespace) -> str:
 def _map_rows(found: Rows, arguments: argparse.Namespace) -> None:
     rows = found.numbers[: arguments.limit]
     labels = found.labels and found.labels[: arguments.limit]
+    label = found.held[0] if labels and found.held else None
     is_square = "precomputed" in (arguments.affinity, arguments.metric)
     if is_square and rows.shape[0] == arguments.limit:
         rows = rows[:, : arguments.limit]
@@ -143,12 +145,12 @@ def _map_rows(found: Rows, arguments: argparse.Namespace) -> None:
         _write(sne.embedding_, {} if labels is None else {"label": labels}, arguments)
     else:
         columns = {name: cells[: arguments.limit] for name, cells in (found.columns or {}).items()}
-        _draw(sne, labels, arguments, columns=columns)
+        if labels and label and len(set(labels)) <= len(labels) // 2:
+            columns = {label: labels} | columns  # However many they are, a page can filter by them.
+        _draw(sne, rows, labels, arguments, columns=columns, legend_title=label)
     what = "nodes" if is_square else f"rows of {rows.shape[1]:,} numbers"
     print(f"Mapped {rows.shape[0]:,} {what} to {arguments.output}{_score(sne, rows)}")
-    _list_columns(
-        found.held, found.left_out, found.held[0] if labels and found.held else None, arguments
-    )
+    _list_columns(found.held, found.left_out, label, arguments)
 
 
 def _map_documents(documents: _documents.Documents, arguments: argparse.Namespace) -> None:
@@ -176,7 +178,7 @@ def _map_documents(documents: _documents.Documents, arguments: argparse.Namespac
             others[name] = [str(documents.places[row]) for row in mapped]
         label, clusters = documents.label_column, levels if texts else "auto"
         shown = {"texts": texts, "columns": others, "clusters": clusters, "legend_title": label}
-        _draw(sne, others.get(label or ""), arguments, **shown)
+        _draw(sne, rows, others.get(label or ""), arguments, **shown)
     print(f"Mapped {len(rows):,} documents to {arguments.output}{_score(sne, rows)}")
     _list_columns(list(documents.columns), documents.left_out, documents.label_column, arguments)
 
@@ -214,9 +216,13 @@ def _fit(rows: Any, usual_metric: str, arguments: argparse.Namespace) -> tuple[S
     return sne.fit(rows), rows
 
 
-def _draw(sne: SNE, labels: list[str] | None, arguments: argparse.Namespace, **shown: Any) -> None:
-    display = EmbeddingDisplay(sne.embedding_, **_classes_or_labels(labels), **shown)
+def _draw(
+    sne: SNE, rows: Any, labels: list[str] | None, arguments: argparse.Namespace, **shown: Any
+) -> None:
     kind, title = _kind(arguments)[1:], arguments.input.name
+    if kind == "html":
+        shown["neighbors"] = nearest_rows(fitted_index(sne) or rows, **neighbor_settings(sne))
+    display = EmbeddingDisplay(sne.embedding_, **_classes_or_labels(labels), **shown)
     if kind == "html":
         display.to_html(arguments.output, title=title)
     else:

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.text import Text
 from numpy.typing import NDArray
 
+from skw2v.plot._cluster_tree import COARSEST_COUNTS
 from skw2v.plot._labels import PlacedTexts, sizes_of, to_pixels
 from skw2v.plot._placement import place_names, shorten
 from skw2v.plot.clusters import ClusterLevel
@@ -34,7 +35,7 @@ class ClusterNames(PlacedTexts):
         return texts, self.boxes.mean(axis=1)
 
     def _in_view(self, renderer: Any) -> tuple[list[Text], NDArray]:
-        """Give the names to try, the coarser first, and their centres in pixels."""
+        """Give the names to try, the coarser and larger first, and their centres in pixels."""
         ax = self.axes
         most = ax.bbox.size.prod() / renderer.points_to_pixels(ROOM * self._size) ** 2
         shown = to_pixels(ax, self._points)[1]
@@ -43,9 +44,11 @@ class ClusterNames(PlacedTexts):
         texts, centres, coarser = [], [], set[str]()
         for place, level in enumerate(self._levels[max(0, finest - 1) : finest + 1]):
             pixels, in_view = to_pixels(ax, np.asarray(level.centers, np.float64))
-            size, alpha = (0.95 * self._size, 0.8) if place else (1.35 * self._size, 1)
+            is_fine = place or (not finest and len(level.names) > COARSEST_COUNTS[-1])
+            size, alpha = (0.95 * self._size, 0.8) if is_fine else (1.35 * self._size, 1)
             style = {"fontsize": size, "fontweight": "bold", "alpha": alpha}
-            for cluster in np.flatnonzero(in_view):
+            sizes = np.bincount(np.add(level.assignments, 1), minlength=len(pixels) + 1)[1:]
+            for cluster in sorted(np.flatnonzero(in_view), key=lambda each: -sizes[each]):
                 if (name := str(level.names[cluster])) and name not in coarser:
                     texts.append(self._text(_wrap(name), label=name, **style))
                     centres.append(pixels[cluster])

@@ -37,14 +37,14 @@ def number_classes(classes: NDArray, order: list[Any] | None = None) -> Classes:
         ordered = sorted(distinct) if order is None else [c for c in order if c in distinct]
     except TypeError:
         ordered = sorted(distinct, key=repr)
-    names, colors = [str(item) for item in ordered], _palette(len(ordered))
+    names, colors = [str(item) for item in ordered], palette(len(ordered))
     if None in items:
         ordered, names, colors = [*ordered, None], [*names, MISSING_NAME], [*colors, MISSING_COLOR]
     code_of = {item: code for code, item in enumerate(ordered)}
     return Classes(names, colors, np.array([code_of[item] for item in items], np.intp))
 
 
-def _palette(n_colors: int) -> list[str]:
+def palette(n_colors: int) -> list[str]:
     colors = list(PALETTE[:n_colors])
     for index in range(len(colors), n_colors):
         # Steps of the golden angle keep each hue far from the recent ones.

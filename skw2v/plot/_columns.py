@@ -1,12 +1,14 @@
 """Checking what the user gives for each point of a map."""
 
 from collections.abc import Mapping
+from datetime import date, datetime
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
+from skw2v._neighbors.nearest_rows import without_self
 from skw2v._utils.validation import is_missing, short_repr
 
 
@@ -21,6 +23,9 @@ def checked_map(embedding: ArrayLike) -> NDArray[np.float64]:
 
 
 def column(name: str, given: Any, n_points: int) -> NDArray[np.object_]:
+    if str(getattr(given, "dtype", "")).lower().startswith("datetime"):
+        # As objects, the nanoseconds of NumPy and Polars would be integers.
+        given = given.astype("datetime64[us]") if isinstance(given, np.ndarray) else list(given)
     items = np.asarray(given, dtype=object)
     if items.shape not in [(n_points,), (n_points, 1)]:
         got = short_repr(given) if isinstance(given, str) else f"shape {items.shape}"
@@ -28,12 +33,37 @@ def column(name: str, given: Any, n_points: int) -> NDArray[np.object_]:
     return items.ravel()
 
 
-def number_column(name: str, given: Any, n_points: int) -> NDArray[np.float64]:
-    items = column(name, given, n_points)
+def value_column(name: str, given: Any, n_points: int) -> NDArray:
+    """Give numbers as float64, and dates as datetime64, by the clocks of their own zones."""
+    items = [None if is_missing(item) else item for item in column(name, given, n_points)]
+    known = [item for item in items if item is not None]
+    if known and all(isinstance(item, date | np.datetime64) for item in known):
+        local = [x.replace(tzinfo=None) if isinstance(x, datetime) else x for x in items]
+        return np.array(local, "datetime64[us]")
     try:
-        return np.array([np.nan if is_missing(item) else item for item in items], np.float64)
+        return np.array([np.nan if item is None else item for item in items], np.float64)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be numbers ({error}). Pass names as classes.") from None
+        raise ValueError(
+            f"{name} must be numbers or dates ({error}). Pass names as classes."
+        ) from None
+
+
+def neighbor_lists(given: Any, n_points: int) -> NDArray[np.int32]:
+    """Check each point's neighbours, and leave the point itself out of them."""
+    wanted = f"neighbors must have a row of indices for each of {n_points:,} points"
+    try:
+        lists = np.asarray(given)
+    except ValueError:
+        raise ValueError(f"{wanted}, all of one length. Fill the short ones with -1.") from None
+    if lists.ndim != 2 or len(lists) != n_points or lists.dtype.kind not in "iu":
+        raise ValueError(
+            f"{wanted}, as from kneighbors(return_distance=False); got {type(given).__name__} of "
+            f"{lists.dtype} and shape {lists.shape}."
+        )
+    if len(wrong := lists[(lists < -1) | (lists >= n_points)]):
+        raise ValueError(f"{wanted}, from 0 to {n_points - 1:,} or -1 for none; got {wrong[0]}.")
+    lists = without_self(lists.astype(np.int32))
+    return lists[:, (lists >= 0).any(axis=0)]
 
 
 def text_column(name: str, given: Any, n_points: int) -> list[str]:
@@ -54,8 +84,13 @@ def document_column(name: str, given: Any, n_points: int) -> list[str]:
     return text_column(name, items, n_points)
 
 
-def text_table(given: Any, n_points: int) -> dict[str, list[str]]:
-    """Give the cells of a data frame, or of a dict of columns, as text."""
+def text_table(
+    given: Any, n_points: int
+) -> tuple[dict[str, list[str]], dict[str, tuple[list[str], bool]]]:
+    """Give the cells of a data frame, or of a dict of columns, as text.
+
+    Also give, for each column whose type has them, the categories and whether they are ordered.
+    """
     if hasattr(given, "items"):
         pairs = list(given.items())
     elif hasattr(given, "columns"):
@@ -65,24 +100,34 @@ def text_table(given: Any, n_points: int) -> dict[str, list[str]]:
             f"columns must be a data frame or a dict of columns; got {type(given).__name__}."
         )
     table: dict[str, list[str]] = {}
+    categories = {}
     for name, cells in pairs:
         if str(name) in table:
             raise ValueError(f"columns has two that are named {str(name)!r}. Rename one.")
+        if (order := category_order(cells)) is not None:
+            categories[str(name)] = list(map(str, order)), is_ordered(cells)
         if isinstance(cells, list | tuple) or hasattr(cells, "to_list"):
             cells = cells if _is_float32(cells) else list(map(_cell, cells))
         table[str(name)] = text_column(f"The column {str(name)!r}", cells, n_points)
-    return table
+    return table, categories
 
 
 def category_order(given: Any) -> list[Any] | None:
     """Give the categories of a pandas Categorical or a Polars Enum, in their order."""
-    if hasattr(given, "dtypes") and getattr(given, "ndim", 2) == 2:
-        dtype = next(iter(given.dtypes), None)
-    else:
-        dtype = getattr(given, "dtype", None)
     # Those of a Polars Categorical are shared among columns, and have no order.
-    categories: Any = getattr(dtype, "categories", None)
+    categories: Any = getattr(_dtype(given), "categories", None)
     return categories.to_list() if hasattr(categories, "to_list") else None
+
+
+def is_ordered(given: Any) -> bool:
+    """Tell an ordered Categorical or an Enum, which always is, from other columns."""
+    return category_order(given) is not None and getattr(_dtype(given), "ordered", True)
+
+
+def _dtype(given: Any) -> Any:
+    if hasattr(given, "dtypes") and getattr(given, "ndim", 2) == 2:
+        return next(iter(given.dtypes), None)
+    return getattr(given, "dtype", None)
 
 
 def _is_float32(given: Any) -> bool:

@@ -1,4 +1,4 @@
-"""A map as one web page, which holds plotly.js, the points and our scripts."""
+"""A map as one web page, which holds the points, their columns and the scripts of page/."""
 
 import html
 import json
@@ -10,17 +10,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skw2v._utils.optional import import_optional
 from skw2v._utils.unspaced import LETTER
 from skw2v.plot import _telling_words
-from skw2v.plot._colors import MISSING_COLOR, PALETTE
+from skw2v.plot._colors import MISSING_COLOR, palette
+from skw2v.plot._page_columns import page_columns
 from skw2v.plot.clusters import ClusterLevel
 
-#: The page runs these as one module, so each sees the names of those before it.
-SCRIPTS = (
-    *("points", "scatter", "views", "overlay", "search", "words"),
-    *("csv", "legend", "panel", "controls", "main"),
-)
+#: The page runs its scripts as one module, so each sees the names of the others. Those of LOGIC
+#: never touch the document, and so run without a browser too.
+LOGIC = ("data", "columns", "search", "words", "camera", "state", "csv")
+VIEWS = ("elements", "scatter", "overlay", "filters", "panel", "controls", "main")
+#: A column with more categories uses its colours again.
+MAX_COLORS = 1_000
 
 
 class Page(str):
@@ -40,61 +41,52 @@ class Page(str):
 
 def make_page(display: Any, title: str) -> Page:
     """Write the page of an EmbeddingDisplay. Users' text goes into it only as JSON."""
-    library = import_optional("plotly.offline").get_plotlyjs()
-    # plotly 5.24.0 asks for this as it loads, which the page's policy blocks with an error.
-    library = library.replace("https://unpkg.com/maplibre-gl@^4.3.2/dist/maplibre-gl.css", "")
-    data = json.dumps(_data(display, title), separators=(",", ":"), ensure_ascii=False)
+    data = json.dumps(page_data(display, title), separators=(",", ":"), ensure_ascii=False)
     folder = files("skw2v.plot") / "page"
     return Page(
         Template(folder.joinpath("page.html").read_text("utf-8")).substitute(
             # Only a "<" can end a script element, or start a comment in one. A lone surrogate
             # has no UTF-8, and gets the escape that JSON has for it.
             data=data.replace("<", r"\u003c").encode(errors="backslashreplace").decode(),
-            library=library,
             style=folder.joinpath("page.css").read_text("utf-8"),
-            script="\n".join(folder.joinpath(f"{name}.js").read_text("utf-8") for name in SCRIPTS),
+            script=source_of(*LOGIC, *VIEWS),
         )
     )
 
 
-def _data(display: Any, title: str) -> dict[str, Any]:
-    points, values, levels = display.embedding, display.values, display._cluster_levels()
-    texts = display.labels if display.texts is None else display.texts
-    has_texts = display.texts is not None or _telling_words.are_texts(texts or [])
-    data = {
+def source_of(*scripts: str) -> str:
+    folder = files("skw2v.plot") / "page"
+    return "\n".join(folder.joinpath(f"{name}.js").read_text("utf-8") for name in scripts)
+
+
+def page_data(display: Any, title: str) -> dict[str, Any]:
+    """Give all that the page holds of the display. page/data.js reads it."""
+    points, levels, neighbors = display.embedding, display._cluster_levels(), display.neighbors
+    columns, color_by = page_columns(display, levels)
+    are_labels_texts = _telling_words.are_texts(display.labels or [])
+    texts = display.texts or (display.labels if are_labels_texts else None)
+    return {
         "title": title,
-        "legendTitle": str(display.legend_title or ""),
         "coordinates": _compact(points, points).T.tolist(),
         "labels": display.labels,
+        "areLabelsTexts": are_labels_texts,
         "texts": display.texts,
-        "columns": list((display.columns or {}).items()),
-        "values": None if values is None else np.ma.masked_invalid(values).tolist(),
-        "classes": None,
-        "words": _word_settings(texts, levels) if has_texts else None,
-        "plainColor": PALETTE[0],
+        "columns": [column._asdict() | {"codes": _packed(column.codes)} for column in columns],
+        "colorBy": color_by,
+        "centres": [_compact(np.asarray(level.centers), points).tolist() for level in levels],
+        "neighbors": None if neighbors is None else _packed(neighbors + 1),
+        "words": texts and _word_settings(texts, levels),
+        "unspaced": LETTER.pattern,
+        "palette": palette(min(MAX_COLORS, max([1, *(len(each.cells) for each in columns)]))),
         "missingColor": MISSING_COLOR,
-        **_clusters(levels, points),
     }
-    if classes := display._numbered_classes():
-        data["classes"] = classes._asdict() | {"codes": classes.codes.tolist()}
-    return data
 
 
-def _clusters(levels: list[ClusterLevel], points: NDArray) -> dict[str, Any]:
-    """Give each point one number, its part. A part's points share their cluster at every level."""
-    if not levels:
-        return {"clusters": []}
-    assignments = np.column_stack([level.assignments for level in levels])
-    of_parts, parts = np.unique(assignments, axis=0, return_inverse=True)
-    clusters = [
-        {
-            "names": list(map(str, level.names)),
-            "centres": _compact(np.asarray(level.centers), points).tolist(),
-            "clusterOfPart": of_part.tolist(),
-        }
-        for level, of_part in zip(levels, of_parts.T, strict=True)
-    ]
-    return {"clusters": clusters, "parts": parts.ravel().tolist()}
+def _packed(numbers: NDArray) -> dict[str, Any]:
+    """Write natural numbers in base 64, with the digits "?" to "~", in half the room of JSON's."""
+    width = max(1, -(-int(numbers.max(initial=0)).bit_length() // 6))
+    digits = numbers.reshape(-1, 1) >> 6 * np.arange(width)[::-1] & 63
+    return {"width": width, "digits": (digits + ord("?")).astype(np.uint8).tobytes().decode()}
 
 
 def _word_settings(texts: list[str], levels: list[ClusterLevel]) -> dict[str, Any]:
@@ -115,7 +107,7 @@ def _word_settings(texts: list[str], levels: list[ClusterLevel]) -> dict[str, An
 
 
 def _compact(places: NDArray, points: NDArray) -> NDArray:
-    """Move and scale places on the map to whole numbers that WebGL's float32 holds exactly."""
+    """Move and scale places on the map to whole numbers of at most seven digits."""
     middle = np.median(points, axis=0)
     reach = np.abs(points - middle).max() or 1
     return np.rint((places - middle) / reach * 2**23).astype(np.int64)

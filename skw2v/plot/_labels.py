@@ -72,20 +72,31 @@ def sizes_of(texts: list[Text], renderer: Any) -> NDArray:
 
 
 class Labels(PlacedTexts):
-    """Labels the first `limit` points in view, off the `boxes` of any `avoided` artist."""
+    """Labels the first `limit` points in view, off the `boxes` of any `avoided` artist.
+
+    Texts would cover the map, so they are written only when no more than `limit` are in view.
+    """
 
     zorder = 3
     avoided: PlacedTexts | None = None
 
     def __init__(
-        self, points: NDArray, words: list[str], colors: NDArray, limit: int, style: dict[str, Any]
+        self,
+        points: NDArray,
+        words: list[str],
+        colors: NDArray,
+        limit: int,
+        are_texts: bool,
+        style: dict[str, Any],
     ) -> None:
         super().__init__(points, style)
         self._words, self._colors, self._limit = words, colors, limit
+        self._are_texts = are_texts
 
     def _place(self, renderer: Any) -> tuple[list[Text], NDArray]:
         pixels, in_view = to_pixels(self.axes, self._points)
-        rows = np.flatnonzero(in_view)[: self._limit]
+        rows = np.flatnonzero(in_view)
+        rows = rows[: 0 if self._are_texts and len(rows) > self._limit else self._limit]
         texts = [self._text(self._words[row], color=self._colors[row]) for row in rows]
         points, line_height = pixels[rows], renderer.points_to_pixels(self._style["fontsize"])
         sizes = sizes_of(texts, renderer) + line_height * np.array([0.3, 0.02])

@@ -5,6 +5,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.colors import to_rgb, to_rgba_array
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from skw2v.plot._colors import LUMINANCE, MAX_LEGEND_CLASSES, MISSING_COLOR, PAL
 from skw2v.plot._fonts import families_for
 from skw2v.plot._labels import Labels
 from skw2v.plot._placement import shorten
+from skw2v.plot._telling_words import are_texts
 from skw2v.plot.clusters import ClusterLevel
 
 LEGEND_ROWS = 20
@@ -43,6 +45,9 @@ def draw_points(
             style.get("cmap", matplotlib.rcParams["image.cmap"])
         )
         style = {**style, "cmap": colormap.with_extremes(bad=MISSING_COLOR)}
+        if values.dtype.kind == "M":
+            values = date2num(values)
+            style |= {end: date2num(style[end]) for end in ("vmin", "vmax") if style.get(end)}
         defaults |= {"c": values, "plotnonfinite": True}
     elif "c" not in style:
         defaults["color"] = PALETTE[0]
@@ -95,9 +100,12 @@ def draw_legend(owner: Any, classes: Classes | None, title: str | None, **placem
     return legend
 
 
-def draw_colorbar(scatter: Any, axes: Any, title: str | None) -> Any:
+def draw_colorbar(scatter: Any, axes: Any, values: NDArray, title: str | None) -> Any:
     """Put the scale of the values beside the axes."""
     colorbar = scatter.figure.colorbar(scatter, ax=axes, shrink=0.7)
+    if values.dtype.kind == "M":
+        colorbar.locator = AutoDateLocator()
+        colorbar.formatter = ConciseDateFormatter(colorbar.locator)
     colorbar.set_label(title or "", parse_math=False, fontfamily=families_for([title or ""]))
     colorbar.solids.set_alpha(1)
     return colorbar
@@ -118,7 +126,7 @@ def draw_labels(
         # The nearer a colour's brightness is to the page's, the more ink it needs to be read.
         faintness = np.abs((colors - ink) @ LUMINANCE)[:, None]
         ink += (colors - ink) * MAX_FAINTNESS / np.maximum(faintness, MAX_FAINTNESS)
-    return ax.add_artist(Labels(points[rows], words, ink, limit, style))
+    return ax.add_artist(Labels(points[rows], words, ink, limit, are_texts(labels), style))
 
 
 def draw_cluster_names(

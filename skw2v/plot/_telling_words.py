@@ -32,6 +32,8 @@ PHRASE_SAMPLE = 60
 N_CANDIDATES = 20
 #: Labels with at least this many words, in the median, are read as texts.
 TEXT_WORDS = 4
+#: Fewer labels, on a minority of the points, are notes to be seen, however long they are.
+MAX_NOTES = 100
 #: In scripts without spaces, a word has at most this many characters for each of a token's.
 MAX_GROWTH = 3
 
@@ -124,7 +126,8 @@ def tokenize(texts: Iterable[str], tokenizer: TokenizerFunction | None) -> list[
 
 def are_texts(labels: list[str]) -> bool:
     lengths = [count_words(label[:100]) for label in labels if label]
-    return bool(np.median(lengths or 0) >= TEXT_WORDS)
+    are_notes = len(lengths) < min(MAX_NOTES, len(labels) / 2)
+    return not are_notes and bool(np.median(lengths or 0) >= TEXT_WORDS)
 
 
 def stop_list(stop_words: str | Collection[str] | None) -> frozenset[str]:

@@ -1,6 +1,9 @@
 """Finding the clusters of a map, and naming them."""
 
+import re
 from collections.abc import Collection
+from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,10 +26,12 @@ from skw2v.plot._telling_words import (
 CLASS_SHARE = 0.25
 #: A cluster is named by labels among this share of its points, those nearest to its middle.
 INNER_SHARE = 0.3
+#: As written, since a column of clusters may have been made floats by a gap, or strings for a plot.
+NOISE = re.compile(r"-\d+(\.0)?")
 
 
 class ClusterLevel(NamedTuple):
-    """The clusters of a map at one level of zoom, the largest first.
+    """The clusters of a map at one level of zoom.
 
     Attributes
     ----------
@@ -34,7 +39,7 @@ class ClusterLevel(NamedTuple):
         Each cluster's name, which is empty if nothing tells it from the others. Change an entry
         to rename a cluster.
     assignments : ndarray of shape (n_points,)
-        Each point's cluster, as an index into `names`.
+        Each point's cluster, as an index into `names`, or -1 if it has none.
     centers : ndarray of shape (n_clusters, n_dimensions)
         Where each name is written: the cluster's point that is nearest to its median.
     stop_words : "english", list of str or None
@@ -56,12 +61,13 @@ def name_clusters(
     texts: Any = None,
     classes: ArrayLike | None = None,
     labels: ArrayLike | None = None,
+    assignments: ArrayLike | None = None,
     n_levels: int = 3,
     n_words: int = 3,
     stop_words: str | Collection[str] | None = "english",
     tokenizer: TokenizerFunction | None = None,
 ) -> list[ClusterLevel]:
-    """Find a map's clusters at several levels of zoom, and name them.
+    """Find a map's clusters at several levels of zoom, or take yours, and name them.
 
     The names come from the first that is given of `texts`, `classes` and `labels`.
 
@@ -77,6 +83,11 @@ def name_clusters(
     labels : array-like of shape (n_points,), default=None
         A cluster is named by the earliest labels near its middle, which in a map of words are the
         most frequent. Numbers name nothing. Labels of mostly four words or more count as `texts`.
+    assignments : array-like of shape (n_points,), default=None
+        Each point's cluster, found in any way, as a number or a string. A negative number or a
+        missing value is noise. The result is one level, with the clusters in sorted order, so that
+        ``names[k]`` is for cluster k of a scikit-learn clusterer. With nothing else to name them
+        by, they keep these names.
     n_levels : int, default=3
         The most levels. Each has about four times as many clusters as the one before it.
     n_words : int, default=3
@@ -89,7 +100,8 @@ def name_clusters(
     Returns
     -------
     list of ClusterLevel
-        The coarsest first. A small map has fewer levels, and one of under 30 points has none.
+        The coarsest first, each with its largest cluster first. A small map has fewer levels, and
+        one of under 30 points has none, unless you give `assignments`.
 
     Notes
     -----
@@ -107,34 +119,39 @@ def name_clusters(
     >>> texts = ["The price of crude oil"] * 30 + ["A goal in the final"] * 20
     >>> name_clusters(points, texts=texts)[0].names
     ['crude oil, price', 'final, goal']
+    >>> name_clusters(points, texts=texts, assignments=[1] * 25 + [-1] * 5 + [0] * 20)[0].names
+    ['final, goal', 'crude oil, price']
     """
     points = _columns.checked_map(embedding)
     n_points = len(points)
     check_integer("n_levels", n_levels, 1)
     check_integer("n_words", n_words, 1)
     stops = stop_list(stop_words)
+    words = [] if labels is None else _columns.text_column("labels", labels, n_points)
+    if texts is None and are_texts(words):
+        texts = words
     if texts is not None:
         texts = _columns.document_column("texts", texts, n_points)
+        name = partial(TellingWords(texts, stops, tokenizer).names, n_words=n_words)
     elif classes is not None:
-        column = _columns.column("classes", classes, n_points)
-        numbered = number_classes(column, _columns.category_order(classes))
+        numbered = _numbered("classes", classes, n_points)
+        name = partial(_by_class, classes=numbered, n_words=n_words)
     elif labels is not None:
-        words = _columns.text_column("labels", labels, n_points)
-        texts = words if are_texts(words) else None
-    else:
+        name = partial(_by_label, points=points, labels=words, stops=stops, n_words=n_words)
+    elif assignments is None:
         raise ValueError("Clusters are named by texts, classes or labels. Pass one of them.")
-    if n_points < 2 * MIN_MEAN_SIZE:
-        return []
 
-    tree = ClusterTree(points)
-    counts = tree.counts(n_levels)
-    if texts is not None:
-        telling = TellingWords(texts, stops, tokenizer)
-        named = [(telling.names(cut, n_words), cut) for cut in map(tree.cut, counts)]
-    elif classes is not None:
-        named = _by_class(tree, counts, numbered, n_words)
+    if assignments is not None:
+        own_names, cut = _own_clusters(assignments, n_points)
+        is_bare = texts is None and classes is None and labels is None
+        named = [(own_names if is_bare else name(cut), cut)]
+    elif n_points < 2 * MIN_MEAN_SIZE:
+        named = []
+    elif texts is None and classes is not None:
+        named = _joined_by_class(ClusterTree(points), n_levels, numbered, n_words)
     else:
-        named = [(_by_label(points, c, words, stops, n_words), c) for c in map(tree.cut, counts)]
+        tree = ClusterTree(points)
+        named = [(name(cut), cut) for cut in map(tree.cut, tree.counts(n_levels))]
     return [
         ClusterLevel(
             names,
@@ -144,43 +161,66 @@ def name_clusters(
             tokenizer,
         )
         for names, cut in named
-        if any(names)
+        if any(names) or assignments is not None
     ]
 
 
+def _numbered(name: str, given: Any, n_points: int) -> Classes:
+    return number_classes(_columns.column(name, given, n_points), _columns.category_order(given))
+
+
+def _own_clusters(assignments: Any, n_points: int) -> tuple[list[str], NDArray[np.intp]]:
+    """Give the names that the user's clusters have, and number them from 0, with -1 for noise."""
+    items = _columns.column("assignments", assignments, n_points)
+    if fractions := [x for x in items if isinstance(x, float | np.floating) and x % 1 > 0]:
+        raise ValueError(
+            "assignments must be whole numbers or names, such as a clusterer's labels_; got "
+            f"{fractions[0]}."
+        )
+    names, colors, codes = _numbered("assignments", assignments, n_points)
+    is_cluster = (np.array(colors) != MISSING_COLOR) & [not NOISE.fullmatch(x) for x in names]
+    if not is_cluster.any():
+        raise ValueError(
+            "assignments has only noise, so there is no cluster to name. Allow smaller clusters, "
+            "as with a lower min_cluster_size."
+        )
+    numbers = np.where(is_cluster, np.cumsum(is_cluster) - 1, -1)
+    return list(compress(names, is_cluster)), numbers[codes]
+
+
 def _by_class(
-    tree: ClusterTree, counts: list[int], classes: Classes, n_words: int
-) -> list[tuple[list[str], NDArray[np.intp]]]:
-    titles = [shorten(name) for name in classes.names]
+    cut: NDArray[np.intp], classes: Classes, n_words: int, needs_majority: bool = False
+) -> list[str]:
     has_class = (np.array(classes.colors) != MISSING_COLOR)[classes.codes]
+    names = []
+    for cluster in range(cut.max() + 1):
+        codes, sizes = np.unique(classes.codes[has_class & (cut == cluster)], return_counts=True)
+        total = sizes.sum()
+        # Among many small clusters of mixed classes, some lean to one by chance.
+        least = (total + 3 * np.sqrt(total)) / 2 if needs_majority else CLASS_SHARE * total
+        largest = np.argsort(-sizes, kind="stable")[:n_words]
+        main = codes[largest[sizes[largest] >= least]]
+        names.append(", ".join(shorten(classes.names[code]) for code in sorted(main)))
+    return names
+
+
+def _joined_by_class(
+    tree: ClusterTree, n_levels: int, classes: Classes, n_words: int
+) -> list[tuple[list[str], NDArray[np.intp]]]:
+    counts = tree.counts(n_levels)
     levels: list[tuple[list[str], NDArray[np.intp]]] = []
-
-    def names_of(cut: NDArray[np.intp]) -> list[str]:
-        names = []
-        for cluster in range(cut.max() + 1):
-            codes, sizes = np.unique(
-                classes.codes[has_class & (cut == cluster)], return_counts=True
-            )
-            total = sizes.sum()
-            # Among many small clusters of mixed classes, some lean to one by chance.
-            least = (total + 3 * np.sqrt(total)) / 2 if levels else CLASS_SHARE * total
-            largest = np.argsort(-sizes, kind="stable")[:n_words]
-            main = codes[largest[sizes[largest] >= least]]
-            names.append(", ".join(titles[code] for code in sorted(main)))
-        return names
-
     # Joining mends a cut that is too fine, but nothing mends one that is too coarse.
-    finer = max(1, -(-2 * len(titles) // counts[0])) if counts else 1
+    finer = max(1, -(-2 * len(classes.names) // counts[0])) if counts else 1
     for count in counts:
         cut = tree.cut(max(count, min(finer * count, FINEST_COUNT, tree.n_points // 5)))
-        cut = tree.join_touching(cut, np.array(names_of(cut)))
+        cut = tree.join_touching(cut, np.array(_by_class(cut, classes, n_words, bool(levels))))
         if not levels or cut.max() > levels[-1][1].max():
-            levels.append((names_of(cut), cut))
+            levels.append((_by_class(cut, classes, n_words, bool(levels)), cut))
     return levels
 
 
 def _by_label(
-    points: NDArray, cut: NDArray[np.intp], labels: list[str], stops: frozenset[str], n_words: int
+    cut: NDArray[np.intp], points: NDArray, labels: list[str], stops: frozenset[str], n_words: int
 ) -> list[str]:
     tells = np.array([can_tell(label.lower(), stops) for label in labels])
     rows = np.flatnonzero([any(map(str.isalpha, label)) for label in labels])

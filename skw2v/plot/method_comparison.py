@@ -145,7 +145,9 @@ class MethodComparisonDisplay:
             score = f"mnp@{self.n_neighbors} = {self.scores[name]:.4f}"
             panel.set_title(f"{TITLES.get(name, name)}, {score}", parse_math=False)
         if display.values is not None:
-            _scatter.draw_colorbar(display.scatter_, list(self.ax_), self.legend_title)
+            _scatter.draw_colorbar(
+                display.scatter_, list(self.ax_), display.values, self.legend_title
+            )
         classes = display._numbered_classes()
         _scatter.draw_legend(self.figure_, classes, self.legend_title, loc="outside right center")
         return self

@@ -85,13 +85,13 @@ def test_a_label_never_becomes_a_formula(skw2v):
 
 @pytest.mark.parametrize(
     ("labels", "classes"),
-    [(["10", "9", ""] * 4, ["9", "10", "(missing)"]), (list("abcdefghijkl"), None)],
+    [(["10", "9", ""] * 4, ["9", "10", None]), (list("abcdefghijkl"), None)],
 )
 def test_labels_that_repeat_are_classes_and_others_are_text(skw2v, labels, classes):
     write_table(labels)
     assert skw2v("map", "table.csv", "-o", "map.html", *QUICK).status == 0
     data = json.loads(re.search('application/json">(.*?)<', Path("map.html").read_text("utf-8"))[1])
-    assert (data["classes"] and data["classes"]["names"]) == classes
+    assert (None if data["colorBy"] is None else data["columns"][0]["cells"]) == classes
     assert data["labels"] == (None if classes else labels)
 
 
@@ -206,9 +206,7 @@ def test_a_folder_that_refuses_files_is_asked_only_once(refusal, monkeypatch, ar
     assert "Permission denied" in refusal(*arguments.split())
 
 
-@pytest.mark.parametrize(
-    ("package", "output"), [("plotly", "m.html"), ("matplotlib", "m.png"), ("pandas", "m.csv")]
-)
+@pytest.mark.parametrize(("package", "output"), [("matplotlib", "m.png"), ("pandas", "m.csv")])
 def test_a_missing_extra_is_named(refusal, monkeypatch, package, output):
     write_table(range(100))
     monkeypatch.setitem(sys.modules, package, None)

@@ -1,5 +1,7 @@
 """A page is passed on, so it holds only the columns that were asked for."""
 
+import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +45,42 @@ def test_a_page_holds_the_columns_asked_for_and_the_others_are_listed(skw2v, fla
     assert {name for name, sign in SIGNS.items() if sign in page} == {*held.split()} & {*SIGNS}
     assert ('"salary"' in page) == ("salary" in held)
     assert {name for name in TABLE if repr(name) in said_in} == set(held.split())
-    assert {name for name in TABLE if repr(name) in said_out} == set(TABLE) - set(held.split())
+    ignored = set(re.findall(r"--ignore-column (\w+)", flags))
+    assert {n for n in TABLE if repr(n) in said_out} == set(TABLE) - set(held.split()) - ignored
+
+
+def page_data():
+    return json.loads(re.search('application/json">(.*?)<', Path("map.html").read_text("utf-8"))[1])
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet", "t.xlsx"])
+def test_a_table_of_numbers_carries_columns_that_cannot_be_mapped(skw2v, name):
+    days = pd.to_datetime(["2024-03-01", "2024-01-31", None, "2024-02-29"])
+    table = TABLE[["size"]].assign(day=days, shop=list("abab"), stars=[1, None, 2, 5])
+    getattr(table, {"t.csv": "to_csv", "t.xlsx": "to_excel"}.get(name, "to_parquet"))(
+        name, index=False
+    )
+    flags = "--show-column day --show-column shop --show-column stars --ignore-column stars"
+    status, out, err = skw2v("map", name, "-o", "map.html", *flags.split(), *QUICK)
+    assert status == 0, err
+    assert "4 rows of 1 numbers" in out
+    kinds = {column["name"]: column["kind"] for column in page_data()["columns"]}
+    assert kinds == {
+        "day": "date",
+        "shop": "category",
+        "stars": "number",
+        "neighbours kept": "number",
+    }
+
+
+@pytest.mark.parametrize("flags", ["t.csv --text-column text", "words.txt", "e.csv --edges"])
+def test_a_page_of_documents_words_or_nodes_has_neighbours(skw2v, flags):
+    TABLE.to_csv("t.csv", index=False)
+    Path("words.txt").write_text("4 2\na 1 0\nb 1 1\nc 0 1\nd -1 0\n")
+    Path("e.csv").write_text("a,b\nb,c\nc,d\n")
+    assert skw2v("map", *flags.split(), "-o", "map.html", *QUICK).status == 0
+    assert page_data()["neighbors"]["digits"]
+    assert page_data()["columns"][-1]["name"] == "neighbours kept"
 
 
 def test_a_picture_holds_no_other_column(skw2v):

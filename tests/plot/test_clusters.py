@@ -1,16 +1,19 @@
 import gzip
 import json
 import os
+from collections import Counter
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import to_hex
 from numpy.testing import assert_array_equal
 
 from skw2v import SNE, Word2VecTransformer
 from skw2v.plot import EmbeddingDisplay, MethodComparisonDisplay, name_clusters
+from skw2v.plot._colors import MISSING_COLOR
 
 
 def two_blobs(n_first=30, n_second=20):
@@ -105,6 +108,9 @@ def test_a_map_with_nothing_to_name_has_no_levels(source, points, items):
         ({}, "texts, classes or labels"),
         ({"texts": ["a"]}, "texts must have one entry for each of 50"),
         ({"texts": "a" * 50}, "texts must have one entry"),
+        ({"assignments": [0] * 49}, "assignments must have one entry for each of 50"),
+        ({"assignments": [-1] * 49 + [None]}, "only noise.*min_cluster_size"),
+        ({"assignments": np.linspace(0, 1, 50)}, "whole numbers or names"),
         ({"texts": ["a"] * 50, "n_words": 0}, "n_words"),
         ({"texts": ["a"] * 50, "stop_words": "french"}, "stop_words"),
     ],
@@ -112,6 +118,63 @@ def test_a_map_with_nothing_to_name_has_no_levels(source, points, items):
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         name_clusters(two_blobs(), **arguments)
+
+
+OWN = np.repeat([1, -1, 0], [25, 5, 20])
+SUBJECTS = ["crude oil"] * 25 + ["the weather"] * 5 + ["football"] * 20
+
+
+@pytest.mark.parametrize(
+    "assignments",
+    [
+        OWN,
+        pd.Series(OWN, index=range(50, 0, -1)),
+        pd.Series(OWN, dtype="category"),
+        OWN.astype(str),
+        np.where(OWN < 0, np.nan, OWN),
+        np.where(OWN < 0, -2, 10 * OWN + 7),
+        np.array(["a", "b", None])[OWN],
+    ],
+)
+@pytest.mark.parametrize("source", ["texts", "classes", "labels"])
+def test_ones_own_clusters_are_named_in_their_order_without_the_noise(assignments, source):
+    (level,) = name_clusters(two_blobs(), assignments=assignments, **{source: SUBJECTS})
+    assert level.names == ["football", "crude oil"]
+    assert_array_equal(level.assignments, OWN)
+    assert (level.centers[0] > 20).all()
+    assert (level.centers[1] < 10).all()
+
+
+def test_one_cluster_a_tiny_map_and_clusters_with_only_their_own_names():
+    points = two_blobs()
+    assert name_clusters(points, texts=SUBJECTS, assignments=-(OWN < 1).astype(int))[0].names == [
+        "crude oil"
+    ]
+    assert name_clusters(points, texts=SUBJECTS, assignments=[0] * 50)[0].assignments.sum() == 0
+    assert name_clusters(np.eye(3, 2), assignments=["B cell", None, "A cell"])[0].names == [
+        "A cell",
+        "B cell",
+    ]
+
+
+def test_a_figure_names_and_colours_ones_own_clusters_with_noise_in_grey():
+    levels = name_clusters(two_blobs(), texts=SUBJECTS, assignments=OWN)
+    display = EmbeddingDisplay(two_blobs(), clusters=levels).plot()
+    assert drawn_names(display) == ["crude oil", "football"]  # The larger chooses first.
+    colors = Counter(map(to_hex, display.scatter_.get_facecolors()))
+    assert (sorted(colors.values()), colors[MISSING_COLOR]) == ([5, 20, 25], 5)
+    legend = display.plot(cluster_names=False).legend_
+    assert [text.get_text() for text in legend.get_texts()] == [*levels[0].names, "(no cluster)"]
+
+
+def test_long_labels_name_a_figures_clusters_and_wait_for_a_close_view(topics):
+    display = EmbeddingDisplay(topics.points, labels=topics.texts, classes=np.arange(720) % 2)
+    names = drawn_names(display.plot())
+    assert {name.split(",")[0] for name in names} >= set(topics.subjects)
+    assert not display.labels_.texts
+    display.ax_.set(xlim=(-19, -15), ylim=(-4, 0))
+    drawn_names(display)
+    assert display.labels_.texts
 
 
 def test_a_display_refuses_clusters_and_columns_that_do_not_fit(topics):

@@ -1,5 +1,6 @@
 import io
 import itertools
+import pickle
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
 from polars_inputs import polars_series
+from scipy.spatial.distance import pdist, squareform
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
@@ -79,6 +81,70 @@ def test_values_and_sizes_follow_their_points():
     np.testing.assert_array_equal(by_x(display, display.scatter_.get_sizes()), [1, 2, 3, 4])
     assert to_hex(by_x(display, display.scatter_.get_facecolors())[1]) == MISSING_COLOR
     assert display.colorbar_.ax.get_ylabel() == "$a^$"
+
+
+DAYS = pd.Series(pd.to_datetime(["2021-03-01", None, "2022-03-01", "2024-03-01"]))
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        DAYS,
+        DAYS.to_frame(),
+        DAYS.to_numpy("datetime64[ns]"),
+        DAYS.dt.date.tolist(),
+        DAYS.dt.tz_localize("Asia/Tokyo"),
+        "polars",
+    ],
+)
+def test_dates_get_a_scale_of_dates(days):
+    if isinstance(days, str):
+        days = pytest.importorskip("polars").Series(DAYS.to_numpy("datetime64[ns]"))
+    display = EmbeddingDisplay(SQUARE, values=days).plot()
+    display.figure_.canvas.draw()
+    np.testing.assert_array_equal(display.values, DAYS.to_numpy())
+    assert to_hex(by_x(display, display.scatter_.get_facecolors())[1]) == MISSING_COLOR
+    assert "2023" in [tick.get_text() for tick in display.colorbar_.ax.get_yticklabels()]
+
+
+@pytest.mark.parametrize("kind", ["euclidean", "cosine", "precomputed", "similarities", "pca"])
+@pytest.mark.parametrize("n_copies", [0, 3, 15])
+def test_from_estimator_finds_each_rows_nearest_in_the_data(kind, n_copies):
+    rows = np.random.default_rng(0).normal(size=(60, 5))
+    rows[1 : n_copies + 1] = rows[0]
+    distances = squareform(pdist(rows, "cosine" if kind == "cosine" else "euclidean")).round(12)
+    X = {"precomputed": distances, "similarities": np.exp(-distances)}.get(kind, rows)
+    settings = {"affinity": "precomputed"} if kind == "similarities" else {"metric": kind}
+    model = PCA(2) if kind == "pca" else SNE(perplexity=5, max_iter=5, **settings)
+    given = None if kind in ("euclidean", "cosine") else X
+    found = EmbeddingDisplay.from_estimator(model.fit(X), given).neighbors
+    np.fill_diagonal(distances, np.inf)
+    nearest = np.take_along_axis(distances, found, axis=1)
+    np.testing.assert_allclose(nearest, np.sort(distances)[:, :10], atol=1e-5)
+    assert all(len(set(each)) == 10 for each in found)
+
+
+def test_neighbours_are_ones_own_or_none_and_a_pickle_has_no_rows(iris, iris_sne):
+    own = [[0, 1, 2], [1, 0, -1], [2, 3, 1], [3, -1, 2]]
+    assert EmbeddingDisplay(SQUARE, neighbors=own).neighbors.tolist() == [
+        [1, 2],
+        [0, -1],
+        [3, 1],
+        [2, -1],
+    ]
+    assert EmbeddingDisplay.from_estimator(iris_sne, neighbors=None).neighbors is None
+    display = EmbeddingDisplay.from_estimator(iris_sne, iris.data)
+    stored = pickle.dumps(display)
+    assert iris.data.tobytes() not in stored
+    np.testing.assert_array_equal(pickle.loads(stored).neighbors, display.neighbors)
+
+
+def test_rows_that_cannot_be_compared_give_a_page_with_no_neighbours(iris):
+    documents, distances = make_two_topic_corpus().documents, squareform(pdist(iris.data))
+    words = Word2VecTransformer(2, random_state=0).fit(documents)
+    sne = SNE(metric="precomputed", max_iter=5).fit(distances)
+    for model, X in [(words, documents), (sne, None), (sne, distances[:5])]:
+        assert '"neighbors":null' in EmbeddingDisplay.from_estimator(model, X).to_html()
 
 
 def test_no_class_hides_another_in_a_large_map():
@@ -167,7 +233,11 @@ def test_preservation_uses_the_last_steps_input_and_metric():
         ({"embedding": [[0, np.nan]]}, "embedding contains NaN"),
         ({"classes": [1, 2]}, r"classes must have one entry for each of 4 points.*\(2,\)"),
         ({"labels": "abcd"}, "labels must have one entry.*'abcd'"),
-        ({"values": list("abcd")}, "values must be numbers.*classes"),
+        ({"values": list("abcd")}, "values must be numbers or dates.*classes"),
+        ({"neighbors": [[1], [0]]}, r"neighbors must have a row.*4 points.*\(2, 1\)"),
+        ({"neighbors": np.ones((4, 2))}, "indices.*return_distance=False.*float64"),
+        ({"neighbors": [[1], [0], [4], [0]]}, "from 0 to 3 or -1 for none; got 4"),
+        ({"neighbors": [[1], [0, 2], [1], [0]]}, "one length"),
         ({"values": range(4), "classes": range(4)}, "not both"),
     ],
 )

@@ -13,6 +13,7 @@ from itertools import count
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import ndimage
 
 #: Records errors, and what is written on the canvas of labels, which is cleared by each `scale`.
 SPY = """
@@ -74,6 +75,9 @@ class Tab:
 
     def click(self, selector, text=None):
         place = 0 if text is None else self.texts(selector).index(text)
+        self.js(
+            f"document.querySelectorAll({selector!r})[{place}].scrollIntoView({{block: 'nearest'}})"
+        )
         self.drag(self.centres(selector)[place])
 
     def search(self, text):
@@ -81,17 +85,30 @@ class Tab:
         self.js("document.querySelector('input').focus()")
         self.type(text)
 
-    def picture(self, selector):
+    def fill(self, selector, value):
+        """Set a field whose keys differ between browsers and locales."""
+        events = "['input', 'change'].map((type) => it.dispatchEvent(new Event(type)))"
+        self.each(selector, f"(it.value = {value!r}, {events})")
+
+    def picture(self):
+        """Give the pixels of the map's points, without what is written on them."""
         self.settle()
-        left, top, right, bottom = self.boxes(selector)[0].astype(int)
-        pixels = np.asarray(Image.open(io.BytesIO(self.screenshot())).convert("RGB"))
-        return pixels[top:bottom, left:right].astype(int)
+        content = base64.b64decode(self.js("points.toDataURL()").partition(",")[2])
+        return np.asarray(Image.open(io.BytesIO(content)).convert("RGB")).astype(int)
+
+    def dots(self):
+        """Give the place in the window and the colour of each dot that touches no other."""
+        picture = self.picture()
+        blots, n_blots = ndimage.label(picture.min(axis=2) < 255)
+        centres = ndimage.center_of_mass(blots > 0, blots, range(1, n_blots + 1))
+        ys, xs = np.reshape(centres, (-1, 2)).round().astype(int).T
+        return np.column_stack([xs, ys]) + self.boxes("#map")[0, :2], picture[ys, xs]
 
 
 class Chromium(Tab):
     def __init__(self, page):
         self.page, self.session = page, page.context.new_cdp_session(page)
-        self.js, self.screenshot, self.type = page.evaluate, page.screenshot, page.keyboard.type
+        self.js, self.type = page.evaluate, page.keyboard.type
         self.downloads = []
         page.on("download", lambda download: self.downloads.append(download))
         page.add_init_script(SPY)
@@ -162,10 +179,6 @@ class Firefox(Tab):
         size = {"width": width, "height": height}
         self.call("browsingContext.setViewport", context=self.context, viewport=size)
 
-    def screenshot(self):
-        reply = self.call("browsingContext.captureScreenshot", context=self.context)
-        return base64.b64decode(reply["data"])
-
     def act(self, *sources):
         self.call("input.performActions", context=self.context, actions=sources)
 
@@ -211,7 +224,7 @@ class Firefox(Tab):
 def chromium(_):
     path = program("chromium", "chromium-browser")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        flags = ["--enable-unsafe-swiftshader", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        flags = ["--disable-3d-apis", "--host-resolver-rules=MAP * ~NOTFOUND"]
         browser = playwright.chromium.launch(executable_path=path, args=flags)
         yield Chromium(browser.new_page(offline=True, has_touch=True))
 
@@ -225,7 +238,7 @@ def firefox(folder):
         "browser.download.dir": str(folder),
         "browser.download.alwaysOpenPanel": False,
         "network.dns.disabled": True,
-        "webgl.force-enabled": True,
+        "webgl.disabled": True,
     }
     lines = [f"user_pref({json.dumps(item)[1:-1]});" for item in settings.items()]
     (folder / "user.js").write_text("\n".join(lines))

@@ -5,6 +5,6 @@ build() {
   make_venv 3.13
   build_wheel
   install_wheel distributed==2026.8.0 joblib==1.6.0 matplotlib==3.10.0 numpy==2.1.3 pandas==2.2.3 \
-    plotly==5.24.1 polars==1.35.2 pyarrow==23.0.1 scikit-learn==1.6.1 scipy==1.16.3 \
+    polars==1.35.2 pyarrow==23.0.1 scikit-learn==1.6.1 scipy==1.16.3 \
     threadpoolctl==3.7.0 tqdm==4.67.3
 }

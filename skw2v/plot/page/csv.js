@@ -1,4 +1,4 @@
-// Saving rows as a table that a spreadsheet reads as text.
+// Writing rows as a table that a spreadsheet reads as text.
 
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 
@@ -8,24 +8,22 @@ function csvCell(text) {
   return `"${isFormula ? "'" : ""}${text.replaceAll('"', '""')}"`;
 }
 
-function saveRows(rows) {
-  const finest = map.clusters.at(-1);
-  const ours = (name, cellOf) => {
-    while (fields.some(([other]) => other === name)) name = `map ${name}`;
-    return [name, cellOf];
+function csvOf(map, rows) {
+  const given = map.columns.filter(({ role }) => role === "given");
+  const ours = (name, cell) => {
+    while (given.some((column) => column.name === name)) name = `map ${name}`;
+    return [name, cell];
   };
+  const finest = map.levels.at(-1);
   const columns = [
     ours("row", String),
     map.labels && ours("label", (row) => map.labels[row]),
     map.texts && ours("text", (row) => map.texts[row]),
-    ...fields,
-    finest && ours("cluster", (row) => finest.names[clusterOf(finest, row)]),
+    ...given.map((column) => [column.name, (row) => cellOf(column, row)]),
+    finest && ours("cluster", (row) => cellOf(finest, row)),
   ].filter(Boolean);
   const line = (cells) => cells.map(csvCell).join(",") + "\r\n";
-  const lines = rows.map((row) => line(columns.map(([, cellOf]) => cellOf(row))));
+  const lines = rows.map((row) => line(columns.map(([, cell]) => cell(row))));
   // Excel reads UTF-8 only after a byte-order mark.
-  const table = ["\ufeff", line(columns.map(([name]) => name)), lines.join("")];
-  const href = URL.createObjectURL(new Blob(table, { type: "text/csv" }));
-  element("a", { href, download: "selection.csv" }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  return "\ufeff" + line(columns.map(([name]) => name)) + lines.join("");
 }

@@ -1,149 +1,94 @@
-// Puts the page together, and keeps what is selected. plotly.js draws the points, and in a flat
-// map pans and zooms them with the mouse.
+// Puts the page together. An event becomes an action, which gives the next state, which is drawn.
 
-const byId = (id) => document.getElementById(id);
+const map = readMap(JSON.parse(byId("data").textContent));
 const [area, search, status] = [byId("map"), byId("search"), document.querySelector("output")];
 const isTouch = matchMedia("(pointer: coarse)").matches;
-const hint = `${countPoints(xs.length)}. Drag to ${zs ? "turn" : "pan"}, ${isTouch ? "pinch" : "scroll"} to zoom.`;
-
-let selection = null; // Its rows and its title; `chosen` has those of hidden classes too.
-let resizing;
-
-const scatter = new Scatter(byId("plot"));
-const view = new (zs ? SolidView : FlatView)(byId("plot"), () => {
-  byId("tooltip").hidden = true;
-  overlay.draw();
-  clearTimeout(resizing);
-  resizing = setTimeout(resizeDots, 400);
-});
-const overlay = new Overlay(byId("labels"), view, scatter, [byId("zoom"), status]);
-const panel = new Panel(byId("panel"), {
-  selectCluster(depth, cluster) {
-    const level = map.clusters[depth];
-    const rows = allRows.filter((row) => clusterOf(level, row) === cluster);
-    select(rows, { title: level.names[cluster] || "A cluster", depth: depth + 1 });
-    view.fit(rows);
-  },
-  read(row) {
-    read(row);
-    if (!view.rowsWhere(undefined, [row]).length) view.goTo(row);
-  },
-  search(word) {
-    search.value = word;
-    runSearch();
-  },
-  back: () => show(selection),
-  clear,
-});
-
-// A redraw in the middle of a drag would end it.
-function resizeDots() {
-  if (document.querySelector(".dragcover")) resizing = setTimeout(resizeDots, 400);
-  else if (scatter.resize(view.rowsWhere().length)) overlay.draw();
-}
-
-function show(newSelection) {
-  selection = newSelection;
-  Object.assign(overlay, { marked: selection?.rows.length ? selection.rows : null, current: undefined });
-  if (selection) panel.showRows(selection);
-  else panel.showOverview();
-  const size = selection?.rows.length;
-  if (!selection) status.value = hint;
-  else if (!selection.isSearch) status.value = `${countPoints(size)} selected.`;
-  else status.value = size ? `${count(size)} found. Enter goes to the next.` : "None found.";
-  overlay.draw();
-}
-
-function select(chosen, about) {
-  search.value = "";
-  setLasso(false);
-  show({ ...about, chosen, rows: chosen.filter(isShown) });
-  setSheet("panel");
-}
-
-function clear() {
-  search.value = "";
-  setLasso(false);
-  show(null);
-  setSheet("");
-}
-
-function read(row) {
-  overlay.current = row;
-  overlay.draw();
-  panel.showPoint(row, Boolean(selection));
-  setSheet("panel");
-}
-
-function runSearch() {
-  const rows = find(search.value);
-  show(rows && { rows, title: search.value.trim(), isSearch: true });
-}
-
-function goToMatch(step) {
-  if (!selection?.isSearch || !selection.rows.length) return;
-  const { rows } = selection;
-  const from = rows.indexOf(overlay.current);
-  const place = (Math.max(from, Math.min(0, -step)) + step + rows.length) % rows.length;
-  const name = element("bdi", {}, shorten(nameOf(rows[place]), 80));
-  status.replaceChildren(`${count(place + 1)} of ${count(rows.length)}: `, name);
-  read(rows[place]);
-  view.goTo(rows[place]);
-}
-
-function setLasso(isOn) {
-  byId("lasso").setAttribute("aria-pressed", area.classList.toggle("selecting", isOn));
-}
-
-/** Choose what a small window shows over the map: "legend" and all below it, "panel" or "". */
-function setSheet(part) {
-  byId("side").dataset.sheet = part;
-  byId("sheet").setAttribute("aria-expanded", part === "legend");
-}
-
-const listView = () => select(view.rowsWhere(), { title: "In view" });
 
 document.title = document.querySelector("h1").textContent = map.title;
-search.hidden = !map.labels && !map.texts && !map.classes && !map.columns.length;
-drawLegend(byId("legend"), () => {
-  scatter.update();
-  overlay.countClusters();
-  if (selection?.isSearch) runSearch();
-  else show(selection && { ...selection, rows: selection.chosen.filter(isShown) });
-});
-await scatter.draw({ ...view.layout(), width: view.width, height: view.height });
-view.listen();
-show(null);
+search.hidden = !map.labels && !map.texts && !map.columns.some(({ role }) => role === "given");
+byId("options").hidden = byId("sheet").hidden = !map.columns.length;
 
-addControls(area, view, {
-  point: (row, x, y) => showTooltip(byId("tooltip"), row, x, y),
-  read(row) {
-    if (row !== undefined) return read(row);
-    if (overlay.current !== undefined) show(selection);
-    setSheet("");
-  },
-  trace(outline) {
-    overlay.outline = outline;
-    overlay.draw();
-  },
-  enclose: (rows) => select(rows, { title: "Selected region" }),
-  listView,
+// A frame that is hidden has no size.
+const measure = () => ({ width: Math.max(area.clientWidth, 1), height: Math.max(area.clientHeight, 1) });
+let state = { ...firstState(map, measure()), query: search.value };
+let frame;
+
+const drawStatus = remembered((selection, point, isDrawing) => {
+  const { rows, matches, isNarrowed } = selection;
+  const place = matches ? rows.indexOf(point) : -1;
+  const moves = ` Drag to ${map.is3d ? "turn" : "pan"}, ${isTouch ? "pinch" : "scroll"} to zoom.`;
+  const hint = !isNarrowed ? moves : matches && rows.length ? " Enter goes to the next." : "";
+  if (isDrawing) status.value = "Draw around the points to select.";
+  else if (place < 0)
+    status.replaceChildren(countOf(map, selection), element("span", { className: "hint" }, hint));
+  else
+    status.replaceChildren(
+      `${count(place + 1)} of ${count(rows.length)}: `,
+      usersText(shorten(nameOf(map, point), 80)),
+    );
 });
-search.addEventListener("input", runSearch);
+
+function frameView(state) {
+  if (search.value !== state.query) search.value = state.query;
+  document.body.dataset.sheet = state.sheet ?? "";
+  area.classList.toggle("drawing", state.isDrawing);
+  byId("lasso").setAttribute("aria-pressed", state.isDrawing);
+  byId("sheet").setAttribute("aria-expanded", state.sheet === "filters");
+  drawStatus(selectionOf(map, state), state.point, state.isDrawing);
+}
+
+const views = [
+  frameView,
+  ...[filtersView, activeView, panelView].map((view) => view(map, act)),
+  tooltipView(map, byId("tooltip")),
+];
+const canvases = [
+  scatterView(map, byId("points")),
+  overlayView(map, byId("labels"), [byId("active"), byId("zoom"), status]),
+];
+
+function act(action, ...details) {
+  state = next(map, state, action, ...details);
+  for (const draw of views) draw(state);
+  // Of the many moves that keys and fingers make, a frame draws the last.
+  frame ||= requestAnimationFrame(paint);
+}
+
+function paint() {
+  cancelAnimationFrame(frame);
+  frame = 0;
+  for (const draw of canvases) draw(state);
+}
+
+addControls(area, act, () => state);
+search.addEventListener("input", () => act("search", search.value));
 search.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && !event.isComposing) goToMatch(event.shiftKey ? -1 : 1);
+  if (event.key === "Enter" && !event.isComposing) act("goToMatch", event.shiftKey ? -1 : 1);
 });
-addEventListener("keydown", (event) => event.key === "Escape" && clear());
-byId("lasso").onclick = () => {
-  setLasso(!area.classList.contains("selecting"));
-  if (area.classList.contains("selecting")) status.value = "Draw around the points to select.";
-  else show(selection);
-  setSheet("");
+addEventListener("keydown", (event) => event.key === "Escape" && act("deselect"));
+byId("lasso").onclick = () => act("toggleDrawing");
+byId("list").onclick = () => {
+  act("list");
+  byId("selection").focus();
+  // On a phone, the summary would fill the sheet.
+  [...(byId("rows")?.children ?? [])].slice(0, 3).at(-1)?.scrollIntoView({ block: "nearest" });
 };
-byId("list").onclick = listView;
-byId("sheet").onclick = () => setSheet(byId("side").dataset.sheet === "legend" ? "" : "legend");
-byId("closer").onclick = () => view.zoom(ZOOM_STEP);
-byId("farther").onclick = () => view.zoom(1 / ZOOM_STEP);
-byId("whole").onclick = () => view.fit(allRows);
-if (search.value) runSearch(); // It was typed while the points were being drawn.
+byId("sheet").onclick = () => act("toggleSheet", "filters");
+byId("close").onclick = () => {
+  act("toggleSheet", state.sheet);
+  area.focus({ focusVisible: false });
+};
+byId("closer").onclick = () => act("zoom", ZOOM_STEP);
+byId("farther").onclick = () => act("zoom", 1 / ZOOM_STEP);
+byId("whole").onclick = () => act("showAll");
+
+// This comes just before the browser paints, which would stretch the old picture.
+function fitWindow() {
+  const size = measure();
+  if (size.width !== state.size.width || size.height !== state.size.height) act("resize", size);
+  paint();
+}
+for (const draw of views) draw(state);
+fitWindow();
+new ResizeObserver(fitWindow).observe(area);
 document.body.dataset.ready = "";

@@ -3,107 +3,124 @@
 const MAX_LABELS = 400;
 const MAX_TRIES = 2000;
 const MAX_RINGS = 200;
-const MAX_TEXT_LABELS = 200; // Texts are written beside their points once so few are in view.
-const NAME_ROOM = 140; // A name needs a square of this side for the map to stay readable.
+const TEXT_ROOM = 80; // Texts are written once each point in view has a square of this side.
+const NAME_ROOM = 160; // A name needs a square of this side for the map to stay readable.
 const NAME_LINE_LENGTH = 20;
-const MATCH_COLOR = "#c00000";
+const [INK, MATCH_COLOR, ACCENT] = ["#16202e", "#c00000", "#1a5fb4"];
 // The first letter decides, as it does for dir="auto".
-const RIGHT_TO_LEFT = /^\P{L}*[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
+const RIGHT_TO_LEFT =
+  /^\P{L}*[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
 
+/** `covers` are the elements that lie on the map, under which nothing is written. */
+function overlayView(map, canvas, covers) {
+  const draw = remembered((...inputs) => new Overlay(map, canvas, covers).draw(...inputs));
+  return (state) => {
+    const screen = screenOf(map, state.camera, state.size);
+    draw(
+      screen,
+      state.size,
+      selectionOf(map, state),
+      state.point,
+      state.outline,
+      state.isDrawing,
+      devicePixelRatio,
+    );
+  };
+}
+
+/** One drawing, and the room that it has used so far. */
 class Overlay {
-  marked = null; // The rows that stand out, or null if all do.
-  current; // The row that is being read.
-  outline = null; // The region that is being drawn.
+  written = new Set();
 
-  /** `covers` are the elements that lie on the map, under which nothing is written. */
-  constructor(canvas, view, scatter, covers) {
-    Object.assign(this, { canvas, view, scatter, covers, pen: canvas.getContext("2d") });
-    this.labelled = allRows.filter((row) => map.labels?.[row]);
-    this.countClusters();
+  constructor(map, canvas, covers) {
+    Object.assign(this, { map, canvas, pen: canvas.getContext("2d"), boxes: covers.map(boxOf) });
   }
 
-  /** Find the clusters that are left to name: those that mostly are not hidden. */
-  countClusters() {
-    this.named = map.clusters.map((level) => {
-      const balance = level.names.map(() => 0);
-      for (const row of allRows) balance[clusterOf(level, row)] += isShown(row) ? 1 : -1;
-      return level.names.flatMap((name, cluster) => (name && balance[cluster] >= 0 ? [cluster] : []));
-    });
-  }
-
-  draw() {
-    const { canvas, view, pen } = this;
-    canvas.width = view.width * devicePixelRatio;
-    canvas.height = view.height * devicePixelRatio;
+  draw(screen, size, { rows, isShown, isSelected, matches }, point, outline) {
+    const { map, canvas, pen } = Object.assign(this, { screen, size });
+    canvas.width = size.width * devicePixelRatio;
+    canvas.height = size.height * devicePixelRatio;
     pen.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(pen, { textAlign: "center", textBaseline: "middle", lineJoin: "round" });
-    this.boxes = this.covers.map(boxOf);
-    this.written = new Set();
-    const current = this.current === undefined ? [] : [this.current];
-    const marked = this.marked ?? [];
-    if (this.marked) this.veilAllBut(marked);
-    const markedInView = view.rowsWhere(undefined, marked);
-    const areFew = markedInView.length <= MAX_RINGS;
-    if (areFew) this.ring(markedInView, 6, 1.2);
-    this.ring(current, 9, 3);
-    this.writeLabels(current, MATCH_COLOR);
-    if (areFew && map.labels) this.writeLabels(markedInView, MATCH_COLOR);
-    this.writeNames();
-    if (map.labels) {
-      this.writeLabels(markedInView, "#222");
-      this.writeLabels(this.labelled, this.marked ? "#767676" : "#222");
-    } else if (map.texts) {
-      const rows = [];
-      view.each(allRows, (row) => rows.push(row) <= MAX_TEXT_LABELS);
-      if (rows.length <= MAX_TEXT_LABELS) this.writeLabels(rows, "#555");
+
+    const selected = rows.filter((row) => screen.isInView[row]);
+    const ringed = matches && selected.length <= MAX_RINGS ? selected : [];
+    const areWords = map.labels && !map.areLabelsTexts;
+    for (const row of ringed) this.ring(row, 6, MATCH_COLOR, 1.2);
+    if (point !== null) {
+      const neighbors = neighborsOf(map, point);
+      this.link(point, neighbors);
+      this.writeLabels([point], INK, 12);
+      if (areWords) this.writeLabels(neighbors, ACCENT, 10);
     }
-    if (this.outline) {
-      Object.assign(pen, { strokeStyle: "#1a5fb4", fillStyle: "#1a5fb422", lineWidth: 1.5 });
-      pen.fill(this.outline);
-      pen.stroke(this.outline);
+    if (areWords) this.writeLabels(ringed, MATCH_COLOR);
+    this.writeNames(namedClusters(map, isShown));
+    const inView = map.allRows.filter((row) => screen.isInView[row] && isShown[row]);
+    if (areWords || inView.length * TEXT_ROOM ** 2 <= size.width * size.height) {
+      this.writeLabels(selected, areWords ? "#222" : "#4a5361");
+      this.writeLabels(
+        inView.filter((row) => !isSelected[row]),
+        "#8a919c",
+      );
+    }
+    if (outline) {
+      const path = new Path2D(`M${cornersOf(outline).join("L")}Z`);
+      Object.assign(pen, { strokeStyle: ACCENT, fillStyle: `${ACCENT}22`, lineWidth: 1.5 });
+      pen.fill(path);
+      pen.stroke(path);
     }
   }
 
-  // To fade the other points in plotly would take as long as to draw the map afresh.
-  veilAllBut(rows) {
-    const { pen, view } = this;
-    const side = this.scatter.size + 1;
-    pen.fillStyle = "#ffffffc8";
-    pen.fillRect(0, 0, view.width, view.height);
-    Object.assign(pen, { fillStyle: "#000", globalCompositeOperation: "destination-out" });
-    view.each(rows, (_, x, y) => {
-      if (side < 5) return pen.clearRect(x - side / 2, y - side / 2, side, side); // Much faster.
-      pen.beginPath();
-      pen.arc(x, y, side / 2, 0, 2 * Math.PI);
+  ring(row, radius, strokeStyle, lineWidth) {
+    const { pen, screen } = this;
+    Object.assign(pen, { strokeStyle, lineWidth });
+    pen.beginPath();
+    pen.arc(screen.xs[row], screen.ys[row], radius, 0, 2 * Math.PI);
+    pen.stroke();
+  }
+
+  /** Join a point to its nearest in the data, each with its rank. A long line is the map's fault. */
+  link(point, neighbors) {
+    const { pen, screen } = this;
+    const { xs, ys } = screen;
+    Object.assign(pen, {
+      strokeStyle: `${ACCENT}aa`,
+      lineWidth: 1.2,
+      font: "600 10px system-ui, sans-serif",
+    });
+    pen.stroke(
+      new Path2D(neighbors.map((row) => `M${xs[point]},${ys[point]}L${xs[row]},${ys[row]}`).join("")),
+    );
+    for (const [rank, row] of [...neighbors.entries()].reverse()) {
+      this.ring(row, 7.5, "#fff", 2);
+      pen.fillStyle = ACCENT;
       pen.fill();
-    });
-    pen.globalCompositeOperation = "source-over";
-  }
-
-  ring(rows, radius, lineWidth) {
-    const { pen } = this;
-    Object.assign(pen, { strokeStyle: MATCH_COLOR, lineWidth });
-    this.view.each(rows, (_, x, y) => {
-      pen.beginPath();
-      pen.arc(x, y, radius, 0, 2 * Math.PI);
-      pen.stroke();
-    });
+      pen.fillStyle = "#fff";
+      pen.fillText(rank + 1, xs[row], ys[row] + 0.5);
+    }
+    this.ring(point, 8, "#fff", 6);
+    this.ring(point, 8, INK, 3);
+    for (const row of [point, ...neighbors])
+      this.boxes.push({ x: xs[row], y: ys[row], width: 16, height: 16 });
   }
 
   /** Name the clusters of the finest level that has room, and those of the level above it. */
-  writeNames() {
-    const { view, pen } = this;
-    const project = view.projection();
-    const levels = map.clusters.map((level, depth) =>
-      this.named[depth]
-        .map((cluster) => [level.names[cluster], ...project(...level.centres[cluster])])
-        .filter(([, x, y]) => view.holds(x, y)),
+  writeNames(named) {
+    const { map, screen, size: view, pen } = this;
+    const levels = map.levels.map((level, depth) =>
+      named[depth]
+        .map((code) => [level.cells[code], ...screen.project(...level.centres[code])])
+        .filter(([, x, y]) => holds(view, x, y)),
     );
     const most = (view.width * view.height) / NAME_ROOM ** 2;
-    const finest = Math.max(0, levels.findLastIndex((names) => names.length <= most));
+    const finest = Math.max(
+      0,
+      levels.findLastIndex((names) => names.length <= most),
+    );
     const coarser = new Set();
     levels.slice(Math.max(0, finest - 1), finest + 1).forEach((names, isFiner) => {
-      const size = (isFiner ? 13 : 17) - (Math.min(view.width, view.height) < 500 ? 3 - isFiner : 0);
+      const isTight = Math.min(view.width, view.height) < 500 || names.length > most / 2;
+      const size = isFiner ? 12 : isTight ? 13 : 16;
       pen.font = `bold ${size}px system-ui, sans-serif`;
       for (const [name, x, y] of names) {
         if (isFiner && coarser.has(name)) continue;
@@ -115,34 +132,38 @@ class Overlay {
           within(x, width, view.width),
           within(y + shift * height, height, view.height),
         ]);
-        this.write(lines, spots, width, height, size, isFiner ? "#2c3a55" : "#111");
+        this.write(lines, spots, width, height, size, isFiner ? "#3b475a" : INK);
         if (!isFiner) coarser.add(name);
       }
     });
   }
 
-  writeLabels(rows, color) {
+  writeLabels(rows, color, gap = 6) {
+    const { map, screen, pen, written } = this;
+    const labels = map.labels ?? map.texts;
     // Labels would hide the shape of a large map, or of one in depth, so it gets fewer.
-    const most = zs || xs.length > 10 * MAX_SVG_POINTS ? MAX_LABELS / 4 : MAX_LABELS;
+    const most = map.is3d || map.allRows.length > 20_000 ? MAX_LABELS / 4 : MAX_LABELS;
     let tries = MAX_TRIES;
-    this.pen.font = "12px system-ui, sans-serif";
-    this.view.each(rows, (row, x, y) => {
-      if (this.written.size >= most || !tries--) return false;
-      const label = map.labels?.[row] || (map.labels ? "" : map.texts?.[row]);
-      if (!label || this.written.has(row)) return true;
-      const text = shorten(label, 40);
-      const width = this.pen.measureText(text).width + 4;
-      const gap = row === this.current ? 11 : 6;
+    pen.font = "12px system-ui, sans-serif";
+    for (const row of labels ? rows : []) {
+      if (!labels[row] || !screen.isInView[row] || written.has(row)) continue;
+      if (written.size >= most || !tries--) return;
+      const [text, x, y] = [shorten(labels[row], 40), screen.xs[row], screen.ys[row]];
+      const width = pen.measureText(text).width + 4;
       const [across, up] = [gap + width / 2, gap + 7];
-      const spots = [[x + across, y], [x - across, y], [x, y - up], [x, y + up]];
-      if (this.write([text], spots, width, 14, 12, color)) this.written.add(row);
-      return true;
-    });
+      const spots = [
+        [x + across, y],
+        [x - across, y],
+        [x, y - up],
+        [x, y + up],
+      ];
+      if (this.write([text], spots, width, 14, 12, color)) written.add(row);
+    }
   }
 
   /** Write lines about the first of the spots that is free. Tell whether one was. */
   write(lines, spots, width, height, size, color) {
-    const { pen, view, boxes } = this;
+    const { pen, size: view, boxes } = this;
     const isFree = ([x, y]) =>
       Math.abs(2 * x - view.width) + width <= view.width + 1 &&
       Math.abs(2 * y - view.height) + height <= view.height + 1 &&

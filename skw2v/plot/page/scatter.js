@@ -1,86 +1,96 @@
-// The points as plotly.js draws them.
+// The points, written straight into a picture's pixels. That takes a few milliseconds for 100,000
+// of them, many times less than a canvas's own circles, and needs no WebGL.
 
-const MAX_SVG_POINTS = 2000; // Up to here, the page needs no WebGL.
-const CLOSE_SIZE = 7;
-const VIRIDIS = [
-  ...["#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c"],
-  ...["#28ae80", "#5ec962", "#addc30", "#fde725"],
-];
+const DIAMETERS = [2.4, 9];
+const MAX_PIXEL_RATIO = 2;
+const BORDER = DIAMETERS[1] * MAX_PIXEL_RATIO; // Around the picture, so that no dot needs cutting.
+const N_DEPTHS = 64;
+const [WHITE, FADING, HAZE] = [0xffffff, 0.84, 0.35];
 
-const knownValues = map.values?.filter((value) => value !== null) ?? [];
-const valueRange = knownValues.length
-  ? [Math.min, Math.max].map((pick) => knownValues.reduce((a, b) => pick(a, b)))
-  : null;
+const pictureOf = remembered((width, height) => new ImageData(width + 2 * BORDER, height + 2 * BORDER));
 
-class Scatter {
-  farSize = Math.max(2.5, Math.min(8, 350 / Math.sqrt(xs.length)));
-  size = this.farSize;
-
-  constructor(plot) {
-    this.plot = plot;
+/** Each row's colour, and its layer: 0 if it is not selected, 1 if its cell is missing, else 2. */
+const paintOf = remembered((map, column, isSelected) => {
+  const colors = column?.colors ?? Uint32Array.of(readColor(map.palette[0]));
+  const faded = colors.map((color) => mixColors(color, WHITE, FADING));
+  const [colorOfRow, layers] = [new Uint32Array(isSelected.length), new Uint8Array(isSelected.length)];
+  for (let row = 0; row < layers.length; row++) {
+    const code = column ? column.codes[row] : 0;
+    colorOfRow[row] = (isSelected[row] ? colors : faded)[code];
+    layers[row] = !isSelected[row] ? 0 : column?.isMissing[code] ? 1 : 2;
   }
+  return { colorOfRow, layers };
+});
 
-  draw(layout) {
-    return Plotly.newPlot(
-      this.plot,
-      this.traces(),
-      { margin: { l: 0, r: 0, t: 0, b: 0 }, showlegend: false, hovermode: false, ...layout },
-      { scrollZoom: !zs, doubleClick: false, displayModeBar: false, showAxisDragHandles: false },
-    );
-  }
+function scatterView(map, canvas) {
+  const draw = remembered((column, { isShown, isSelected }, screen, size, deviceRatio) => {
+    const ratio = Math.min(deviceRatio, MAX_PIXEL_RATIO);
+    const [width, height] = [size.width, size.height].map((side) => Math.round(side * ratio));
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    const picture = pictureOf(width, height);
+    const pixels = new Uint32Array(picture.data.buffer).fill(0xffffffff);
 
-  /** Draw the points of the classes that are shown. The layout, and so the view, stays. */
-  update() {
-    const [{ x, y, z, marker }] = this.traces();
-    const changes = { x: [x], y: [y], "marker.color": [marker.color] };
-    return Plotly.restyle(this.plot, zs ? { ...changes, z: [z] } : changes);
-  }
-
-  /**
-   * Enlarge the dots of a close view, and tell whether they changed. There are only two sizes,
-   * since a change redraws them all.
-   */
-  resize(nInView) {
-    const size = nInView <= MAX_SVG_POINTS ? Math.max(this.farSize, CLOSE_SIZE) : this.farSize;
-    if (size === this.size) return false;
-    this.size = size;
-    Plotly.restyle(this.plot, { "marker.size": this.markerSize() });
-    return true;
-  }
-
-  markerSize() {
-    return zs ? Math.max(1.2, this.size / 2.6) : this.size;
-  }
-
-  // All classes are in one trace: with a trace each, the last would be painted over the others.
-  traces() {
-    const rows = shuffledRows.filter(isShown);
-    if (map.classes) return [this.trace(rows, { color: rows.map(classColor) })];
+    const { colorOfRow, layers } = paintOf(map, column, isSelected);
+    const rows = map.shuffledRows.filter((row) => screen.isInView[row] && isShown[row]);
+    const diameter = clamp(0.45 * Math.sqrt((size.width * size.height) / rows.length), ...DIAMETERS);
     // Dots that say nothing by their colour give way to the words that lie on them.
-    const opacity = (map.labels || map.texts) && !zs && xs.length > 400 ? 0.45 : 0.8;
-    if (!map.values) return [this.trace(rows, { color: map.plainColor, opacity })];
-    const known = rows.filter((row) => map.values[row] !== null);
-    const missing = rows.filter((row) => map.values[row] === null);
-    const [low, high] = valueRange ?? [];
-    const scale = {
-      color: known.map((row) => (high > low ? (map.values[row] - low) / (high - low) : 0.5)),
-      colorscale: VIRIDIS.map((color, stop) => [stop / (VIRIDIS.length - 1), color]),
-      cmin: 0,
-      cmax: 1,
-    };
-    return [this.trace(missing, { color: map.missingColor }), this.trace(known, scale)];
-  }
+    const opacity = !column && (map.labels || map.texts) && rows.length > 400 ? 0.5 : 0.85;
+    const dot = dotOf((diameter * ratio) / 2, opacity, picture.width);
+    const depthOf = map.is3d ? depths(screen.nearness, rows) : () => N_DEPTHS - 1;
 
-  trace(rows, marker) {
-    const column = (numbers) => Float64Array.from(rows, (row) => numbers[row]);
-    return {
-      type: zs ? "scatter3d" : xs.length > MAX_SVG_POINTS ? "scattergl" : "scatter",
-      mode: "markers",
-      x: column(xs),
-      y: column(ys),
-      z: zs && column(zs),
-      hoverinfo: "skip",
-      marker: { size: this.markerSize(), opacity: 0.8, ...marker },
-    };
+    const piles = Array.from({ length: 3 * N_DEPTHS }, () => []);
+    for (const row of rows) piles[layers[row] * N_DEPTHS + depthOf(row)].push(row);
+    piles.forEach((pile, place) => {
+      const haze = HAZE * (1 - (place % N_DEPTHS) / (N_DEPTHS - 1));
+      for (const row of pile) {
+        const x = Math.floor(screen.xs[row] * ratio) + BORDER;
+        const y = Math.floor(screen.ys[row] * ratio) + BORDER;
+        stamp(
+          pixels,
+          y * picture.width + x,
+          dot,
+          haze ? mixColors(colorOfRow[row], WHITE, haze) : colorOfRow[row],
+        );
+      }
+    });
+    canvas.getContext("2d").putImageData(picture, -BORDER, -BORDER);
+  });
+  return (state) => {
+    const screen = screenOf(map, state.camera, state.size);
+    draw(map.columns[state.colorBy], selectionOf(map, state), screen, state.size, devicePixelRatio);
+  };
+}
+
+/** Give a function from a row to its depth, where 0 is the farthest. */
+function depths(nearness, rows) {
+  const [far, near] = [Math.min, Math.max].map((pick) =>
+    rows.reduce((end, row) => pick(end, nearness[row]), nearness[rows[0]]),
+  );
+  return (row) => N_DEPTHS - 1 - Math.round(((N_DEPTHS - 1) * (near - nearness[row])) / (near - far || 1));
+}
+
+/** A disc with a soft edge: its pixels' offsets, and their opacities out of 256. */
+function dotOf(radius, opacity, rowLength) {
+  const [offsets, opacities, reach] = [[], [], Math.ceil(radius)];
+  for (let y = -reach; y <= reach; y++) {
+    for (let x = -reach; x <= reach; x++) {
+      const cover = Math.min(radius + 0.5 - Math.hypot(x, y), 1);
+      if (cover <= 0) continue;
+      offsets.push(y * rowLength + x);
+      opacities.push(Math.round(256 * opacity * cover));
+    }
+  }
+  return { offsets, opacities };
+}
+
+/** Blend a dot in. A pixel is 0xAABBGGRR, so one product serves both red and blue. */
+function stamp(pixels, centre, { offsets, opacities }, color) {
+  const [blueRed, green] = [((color & 0xff) << 16) | (color >> 16), color & 0xff00];
+  for (let place = 0; place < offsets.length; place++) {
+    const at = centre + offsets[place];
+    const over = opacities[place];
+    const outer = Math.imul(pixels[at] & 0xff00ff, 256 - over) + Math.imul(blueRed, over);
+    const middle = (pixels[at] & 0xff00) * (256 - over) + green * over;
+    pixels[at] = 0xff000000 | ((outer >>> 8) & 0xff00ff) | ((middle >>> 8) & 0xff00);
   }
 }

@@ -18,30 +18,80 @@ function fold(text) {
         .replace(RETYPED, (sign) => TYPED_AS[sign])
         .normalize("NFC")
     : text.toLowerCase();
-  return plain.replace(/\s\s+|[^\S ]/g, " ").trim();
+  return plain.replace(/\s\s+|[^\S ]/g, " ");
 }
 
-let folded;
+/**
+ * Split a query into its terms: words, or phrases in quotes. One that nothing follows is still
+ * being typed, and may be the start of a word.
+ */
+function termsOf(query) {
+  const typed = fold(query.replace(/…\s*$/, "")); // A label may be copied as it is shown, cut.
+  return [...typed.matchAll(/"([^"]+)("?)|(\S+?)([,;]*)(?= |$)/g)]
+    .map(({ 0: whole, 1: phrase, 2: quote, 3: word, 4: comma, index }) => ({
+      text: (phrase ?? word).trim(),
+      isOpen: index + whole.length === typed.length && !quote && !comma && !whole.endsWith(" "),
+    }))
+    .filter(({ text }) => text);
+}
 
-/** Give the rows that hold the query. Those that it names come first, then those it starts. */
-function find(typed) {
-  const query = fold(typed.replace(/…\s*$/, "")); // A label may be copied as it is shown, cut.
-  if (!query) return null;
-  const [own, ...others] = [map.labels, map.texts].filter(Boolean);
-  folded ??= {
-    own: own?.map(fold),
-    others: [...others, ...map.columns.map(([, cells]) => cells)].map((cells) => cells.map(fold)),
-    classes: map.classes?.names.map(fold),
+/** Add a whole word, or a phrase, to a query. */
+function withTerm(query, term) {
+  return `${query.trim()} ${/\s/.test(term) ? `"${term}"` : term} `.trimStart();
+}
+
+const [ABSENT, AS_START, AS_WORD] = [0, 1, 2];
+
+/** Give a function that tells how a text has the term. Scripts without spaces have no word ends. */
+function matcher({ text: term, isOpen }, unspaced) {
+  const letter = `(?!${unspaced})[\\p{L}\\p{N}\\p{M}]`;
+  const [starts, ends] = [new RegExp(`^${letter}`, "u"), new RegExp(`${letter}$`, "u")];
+  const [hasStart, hasEnd] = [starts.test(term), ends.test(term)];
+  return (text) => {
+    let best = ABSENT;
+    for (let at = text.indexOf(term); at >= 0; at = text.indexOf(term, at + 1)) {
+      const end = at + term.length; // A letter may take two code units.
+      if (hasStart && ends.test(text.slice(Math.max(0, at - 2), at))) continue;
+      if (!hasEnd || !starts.test(text.slice(end, end + 2))) return AS_WORD;
+      if (isOpen) best = AS_START;
+    }
+    return best;
   };
-  const inClass = folded.classes?.map((name) => name.includes(query));
-  const [equal, starting, holding, elsewhere] = [[], [], [], []];
-  for (const row of allRows) {
-    if (!isShown(row)) continue;
-    const at = folded.own?.[row].indexOf(query) ?? -1;
-    if (at > 0) holding.push(row);
-    else if (at === 0) (folded.own[row] === query ? equal : starting).push(row);
-    else if (inClass?.[map.classes.codes[row]]) elsewhere.push(row);
-    else if (folded.others.some((cells) => cells[row].includes(query))) elsewhere.push(row);
-  }
-  return equal.concat(starting, holding, elsewhere);
 }
+
+const searchedFields = remembered((map) =>
+  [
+    ...[map.labels, map.texts].filter(Boolean).map((cells) => ({ cells, codes: map.allRows })),
+    ...map.columns.filter(({ role }) => role === "given"),
+  ].map(({ cells, codes }) => ({ cells: cells.map((cell) => fold(cell ?? "").trim()), codes })),
+);
+
+/**
+ * Give the rows that have every term, or null for an empty query. The one that the query names is
+ * first, and those in which the last term only starts a word are last: `isWhole` marks the others.
+ */
+const findMatches = remembered((map, query) => {
+  const terms = termsOf(query);
+  if (!terms.length) return null;
+  const fields = searchedFields(map);
+  const found = new Uint8Array(map.allRows.length).fill(AS_WORD);
+  for (const term of terms) {
+    const match = matcher(term, map.unspaced);
+    const ofCells = fields.map(({ cells }) => cells.map(match));
+    for (const row of map.allRows) {
+      const best = fields.reduce((most, { codes }, at) => Math.max(most, ofCells[at][codes[row]]), ABSENT);
+      found[row] = Math.min(found[row], best);
+    }
+  }
+  const phrase = terms.map(({ text }) => text).join(" ");
+  const [equal, inOrder, whole, starting, others] = [[], [], [], [], []];
+  for (const row of map.allRows.filter((each) => found[each])) {
+    const own = fields[0].cells[fields[0].codes[row]];
+    if (found[row] === AS_START) (own.startsWith(phrase) ? starting : others).push(row);
+    else (own === phrase ? equal : own.includes(phrase) ? inOrder : whole).push(row);
+  }
+  return {
+    rows: equal.concat(inOrder, whole, starting, others),
+    isWhole: found.map((how) => how === AS_WORD),
+  };
+});

@@ -8,18 +8,19 @@ class TellingWords {
   ids = new Map(); // A word that cannot tell has -1.
   idsOfRow = new Map();
 
-  constructor(texts, settings) {
-    Object.assign(this, settings, { texts });
-    this.stopWords = new Set(settings.stopWords);
-    this.markup = new RegExp(settings.markup, "g");
+  constructor(map) {
+    Object.assign(this, map.words, { texts: map.texts ?? map.labels });
+    this.rows = map.shuffledRows.filter((row) => this.texts[row]);
+    this.stopWords = new Set(map.words.stopWords);
+    this.markup = new RegExp(map.words.markup, "g");
   }
 
-  of(rows, limit) {
-    const chosen = new Set(rows);
-    const [[counts, size], [others, nOthers]] = [true, false].map((isInside) =>
-      this.countWords(shuffledRows.filter((row) => chosen.has(row) === isInside && this.texts[row])),
-    );
+  /** Return the words of the rows in a mask. The first call reads many texts, so it yields often. */
+  *of(isChosen, limit) {
+    const [counts, size] = yield* this.countWords(this.rows.filter((row) => isChosen[row]));
+    const [others, nOthers] = yield* this.countWords(this.rows.filter((row) => !isChosen[row]));
     const scored = [];
+    if (!nOthers) return [];
     counts.forEach((times, id) => {
       const [inside, outside] = [times / size, ((others[id] ?? 0) + 0.5) / (nOthers + 1)];
       if (times < Math.min(2, size) || inside < this.minRatio * outside) return;
@@ -29,9 +30,18 @@ class TellingWords {
     return scored.slice(0, limit).map(([, word]) => word);
   }
 
+  /** Read the texts that most selections will need, before the first one does. */
+  *readAhead() {
+    yield* this.countWords(this.rows);
+    yield* this.countWords(this.rows.slice(this.maxTexts));
+  }
+
   /** Count the texts that hold each word, among the first of the rows. */
-  countWords(rows) {
-    const sample = rows.slice(0, this.maxTexts).map((row) => this.idsIn(row));
+  *countWords(rows) {
+    const sample = [];
+    for (const row of rows.slice(0, this.maxTexts)) {
+      if (sample.push(this.idsIn(row)) % 200 === 0) yield;
+    }
     const counts = new Int32Array(this.words.length);
     for (const ids of sample) for (const id of ids) counts[id]++;
     return [counts, sample.length];
