@@ -355,6 +355,8 @@ class SNE(
     def kl_divergence_(self) -> float:
         """The final KL divergence, without exaggeration. For "asne" it is the sum over rows.
 
+        `supervision` changes its P and `density` its Q, so compare it only where they are equal.
+
         After a `partial_fit` that moved only the new rows, it is computed when first read, which
         takes the neighbours of all rows.
         """
