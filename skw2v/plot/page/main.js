@@ -5,7 +5,9 @@ const [area, search, status] = [byId("map"), byId("search"), document.querySelec
 const isTouch = matchMedia("(pointer: coarse)").matches;
 
 document.title = document.querySelector("h1").textContent = map.title;
-search.hidden = !map.labels && !map.texts && !map.columns.some(({ role }) => role === "given");
+const hasColumns = map.columns.some(({ role }) => role === "given");
+search.hidden = !map.labels && !map.texts && !hasColumns;
+document.body.classList.toggle("plain", !hasColumns);
 byId("options").hidden = byId("sheet").hidden = !map.columns.length;
 
 // A frame that is hidden has no size.

@@ -119,7 +119,7 @@ class Overlay {
     );
     const coarser = new Set();
     levels.slice(Math.max(0, finest - 1), finest + 1).forEach((names, isFiner) => {
-      const isTight = Math.min(view.width, view.height) < 500 || names.length > most / 2;
+      const isTight = Math.min(view.width, view.height) < 500 || names.length > most;
       const size = isFiner ? 12 : isTight ? 13 : 16;
       pen.font = `bold ${size}px system-ui, sans-serif`;
       for (const [name, x, y] of names) {

@@ -32,7 +32,8 @@ function scatterView(map, canvas) {
 
     const { colorOfRow, layers } = paintOf(map, column, isSelected);
     const rows = map.shuffledRows.filter((row) => screen.isInView[row] && isShown[row]);
-    const diameter = clamp(0.45 * Math.sqrt((size.width * size.height) / rows.length), ...DIAMETERS);
+    const spacing = Math.min(size.width, size.height) / Math.sqrt(rows.length);
+    const diameter = clamp((map.labels ? 0.35 : 0.45) * spacing, ...DIAMETERS);
     // Dots that say nothing by their colour give way to the words that lie on them.
     const opacity = !column && (map.labels || map.texts) && rows.length > 400 ? 0.5 : 0.85;
     const dot = dotOf((diameter * ratio) / 2, opacity, picture.width);
