@@ -75,13 +75,30 @@ def _find_centres(
     n_lists = max(1, min(len(rows) // list_size, int(3 * len(rows) ** 0.5)))
     sample = rows[rng.permutation(len(rows))[: 48 * n_lists]]
     centres = sample[:n_lists].copy()
-    for _ in range(5):
+    for n_left in reversed(range(5)):
         labels = _assign(sample, centres, 1, rng, threads)[:, 0]
+        if n_left:
+            _split_large_clusters(sample, labels, n_lists)
         sizes = np.bincount(labels, minlength=n_lists)
         shares = (1 / sizes[labels]).astype(np.float32)
         means = sp.csr_array((shares, (labels, np.arange(len(sample)))), (n_lists, len(sample)))
         centres[sizes > 0] = (means @ sample)[sizes > 0]
     return centres
+
+
+def _split_large_clusters(rows: NDArray, labels: NDArray, n_clusters: int) -> None:
+    """Give each cluster of under half the mean size one half of a large cluster.
+
+    In many dimensions, a centre that starts at a remote row never gains another. The rest would
+    crowd into long lists, which a query must scan whole.
+    """
+    sizes = np.bincount(labels, minlength=n_clusters)
+    order = np.argsort(sizes, kind="stable")
+    n_splits = min(np.sum(sizes < sizes.mean() / 2), np.sum(sizes > sizes.mean()))
+    for small, large in zip(order[:n_splits], order[::-1], strict=False):
+        members = np.flatnonzero(labels == large)
+        along = rows[members] @ (rows[members[0]] - rows[members[-1]])
+        labels[members[along > np.median(along)]] = small
 
 
 def _sort_centres(centres: NDArray) -> NDArray:

@@ -129,3 +129,11 @@ def test_a_map_of_projected_rows_depends_on_no_thread_count_or_batch():
     embedded = one.transform(new)
     assert_array_equal(one.transform(new[7:8]), embedded[7:8])
     assert_array_equal(pickle.loads(pickle.dumps(one)).transform(new), embedded)
+
+
+def test_remote_rows_get_no_lists_of_their_own(threads):
+    rng = np.random.default_rng(0)
+    X = (rng.normal(size=(6000, 200)) * rng.lognormal(0, 0.3, (6000, 1))).astype(np.float32)
+    sizes = np.diff(build_inverted_file(X, rng, threads)[1].starts)
+    # The mean size of a row's list, which is what a query pays for each probe.
+    assert np.average(sizes, weights=sizes) < 1.5 * sizes.mean()
