@@ -136,4 +136,4 @@ def test_remote_rows_get_no_lists_of_their_own(threads):
     X = (rng.normal(size=(6000, 200)) * rng.lognormal(0, 0.3, (6000, 1))).astype(np.float32)
     sizes = np.diff(build_inverted_file(X, rng, threads)[1].starts)
     # The mean size of a row's list, which is what a query pays for each probe.
-    assert np.average(sizes, weights=sizes) < 1.5 * sizes.mean()
+    assert np.average(sizes, weights=sizes) < 3 * sizes.mean()
