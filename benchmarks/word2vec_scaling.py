@@ -73,7 +73,7 @@ def tasks_at_once(model, documents):
 
     with patch.object(Trainer, "run_epoch", measure_rounds), warnings.catch_warnings():
         warnings.simplefilter("ignore", CollapsedEmbeddingWarning)  # Nothing is trained.
-        clone(model).set_params(epochs=1).fit(documents)
+        clone(model).set_params(epochs=1, memory=None).fit(documents)
     return np.mean(found)
 
 

@@ -84,6 +84,7 @@ OTHER_VALUES = {
         "objective": ["hierarchical", "softmax"],
         "window": [2, None],
         "shrink_window": [False],
+        "shuffle": [False],
         "negative": [2],
         "negative_exponent": [0.5],
         "sample": [0.01, "auto"],

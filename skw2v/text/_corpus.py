@@ -56,7 +56,8 @@ class EncodedCorpus:
 
     Ids number all tokens in order of first appearance. A vocabulary is an array that gives each
     id its row of the embeddings, or a negative number for none. Kernels apply it as they read, so
-    the stream is never rewritten.
+    the stream is never rewritten. Empty documents are kept apart, so that they move no position in
+    it, and only `batches` has them.
 
     Parameters
     ----------
@@ -74,20 +75,20 @@ class EncodedCorpus:
         Whether any document was a string, and not a list of tokens.
     earlier_counts : ndarray
         Each id's count in the corpora that this one continues.
-    n_documents, n_empty_documents, longest_document : int
+    n_documents, longest_document : int
     """
 
     def __init__(
         self, X: Any, tokenizer: Tokenizer, first: TokenTable | None = None, verbose: int = 0
     ) -> None:
-        self._store = IdStore()
-        self._batch_bounds = [0]
+        # Where each batch ends in the stream, and in the list of its empty documents' places.
+        self._store, self._empty_places, self._batch_bounds = IdStore(), IdStore(), [(0, 0)]
         self._document_counts: NDArray[np.int64] | None = None
-        self.n_documents = self.n_empty_documents = self.longest_document = 0
+        self.n_documents = self.longest_document = 0
         try:
             self._read(X, tokenizer, first or TokenTable.empty(), verbose)
         except BaseException:
-            self._store.close()
+            self.__exit__()
             raise
         self.earlier_counts: NDArray[np.int64] = np.broadcast_to(0, len(self.table.counts))
 
@@ -96,6 +97,7 @@ class EncodedCorpus:
 
     def __exit__(self, *exception: object) -> None:
         self._store.close()
+        self._empty_places.close()
 
     @property
     def n_ids(self) -> int:
@@ -104,7 +106,16 @@ class EncodedCorpus:
 
     @property
     def n_tokens(self) -> int:
-        return self.n_ids - self.n_documents
+        return self.n_ids + self.n_empty_documents - self.n_documents
+
+    @property
+    def n_empty_documents(self) -> int:
+        return self._empty_places.size
+
+    @property
+    def is_on_disk(self) -> bool:
+        """If not, `read` copies nothing."""
+        return self._store.is_on_disk
 
     def refuse_no_documents(self) -> None:
         if not self.n_documents:
@@ -138,9 +149,11 @@ class EncodedCorpus:
             counts = np.pad(counts, (0, max(encoder.n_distinct - len(counts), len(counts) // 4)))
         self.longest_document = max(self.longest_document, encode.count_ids(ids, counts))
         self.n_documents = encoder.n_documents
-        self.n_empty_documents += int(np.count_nonzero(_marks_empty_document(ids)))
-        self._store.append(ids)
-        self._batch_bounds.append(self.n_ids)
+        is_end = ids == END
+        empty = np.flatnonzero(is_end & np.append(True, is_end[:-1]))
+        self._empty_places.append((empty - np.arange(len(empty))).astype(np.int32))
+        self._store.append(np.delete(ids, empty) if len(empty) else ids)
+        self._batch_bounds.append((self.n_ids, self.n_empty_documents))
         return counts
 
     def read(self, start: int, stop: int) -> NDArray[np.int32]:
@@ -148,25 +161,14 @@ class EncodedCorpus:
         return self._store.read(start, stop)
 
     def batches(self) -> Iterator[NDArray[np.int32]]:
-        """Give the whole stream, in batches of whole documents."""
-        for start, stop in pairwise(self._batch_bounds):
-            yield self.read(start, stop)
+        """Give all documents, the empty ones too, in batches of whole ones."""
+        for (start, first), (stop, last) in pairwise(self._batch_bounds):
+            ids = self.read(start, stop)
+            yield np.insert(ids, self._empty_places.read(first, last), END) if first < last else ids
 
     def chunks(self, size: int) -> Iterator[NDArray[np.int32]]:
-        """Give the stream as it would be without its empty documents, `size` ids at a time."""
-        if not self.n_empty_documents:
-            yield from (self.read(start, stop) for start, stop in spans(self.n_ids, size))
-            return
-        held = np.zeros(0, np.int32)
-        for start, stop in spans(self.n_ids, size):
-            before = min(1, start)
-            ids = self.read(start - before, stop)
-            held = np.concatenate([held, ids[before:][~_marks_empty_document(ids)[before:]]])
-            if len(held) >= size:
-                yield held[:size]
-                held = held[size:]
-        if len(held):
-            yield held
+        """Give the stream, `size` ids at a time."""
+        return (self.read(start, stop) for start, stop in spans(self.n_ids, size))
 
     def continue_from(self, counts: NDArray[np.int64], document_counts: NDArray[np.int64]) -> None:
         """Add each id's counts in earlier corpora to its own."""
@@ -187,8 +189,3 @@ class EncodedCorpus:
                 encode.count_documents(ids, counts, seen)
             self._document_counts = counts
         return self._document_counts
-
-
-def _marks_empty_document(ids: NDArray[np.int32]) -> NDArray[np.bool_]:
-    ends = ids == END
-    return np.concatenate([ends[:1], ends[1:] & ends[:-1]])

@@ -17,6 +17,10 @@ class IdStore:
         self._memory = bytearray()
         self._file: ScratchFile | None = None
 
+    @property
+    def is_on_disk(self) -> bool:
+        return self._file is not None
+
     def append(self, ids: NDArray[np.int32]) -> None:
         self.size += len(ids)
         if self._file is None and self.size > MAX_IDS_IN_MEMORY:

@@ -40,7 +40,7 @@ def migrate(state: dict[str, Any], found: int) -> None:
     if found < 4:
         state["initial_vectors"] = None
     if found < 5:
-        state["memory"] = "auto"
+        state.update(memory="auto", shuffle=False)
     if found < 5 and "_state" in state:
         upgrade_text_state_of_0_2(state)
         fitted = state["_state"]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from skw2v.text._corpus import END, EncodedCorpus
 from skw2v.text._vocabulary import Vocabulary
-from skw2v.word2vec._rounds import CHUNK
+from skw2v.word2vec._order import CHUNK
 
 #: The passages are this share of the tokens, or this many if that is less.
 SHARE, MAX_TOKENS = 0.1, 20_000

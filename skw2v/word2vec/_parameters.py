@@ -18,7 +18,7 @@ UNORDERED_WINDOW = 5
 
 
 class Hyperparameters(NamedTuple):
-    """The parameters that shape an update."""
+    """The parameters that shape the updates."""
 
     architecture: str
     objective: str
@@ -29,6 +29,7 @@ class Hyperparameters(NamedTuple):
     negative_exponent: float
     subwords: tuple[int, int] | None = None
     n_buckets: int = 2_000_000
+    shuffle: bool = True
     is_unordered: bool = False
 
     @property
@@ -59,6 +60,7 @@ def check_parameters(model: Any) -> None:
     check.check_choice("objective", model.objective, ("negative", "hierarchical", "softmax"))
     check.check_integer("window", model.window, 1, MAX_WINDOW, also=[None])
     check.check_flag("shrink_window", model.shrink_window)
+    check.check_flag("shuffle", model.shuffle)
     fewest = int(model.objective == "negative")
     check.check_integer("negative", model.negative, fewest, MAX_NEGATIVES)
     check.check_number("negative_exponent", model.negative_exponent, -10, 10)

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from skw2v._runtime.seeds import stream_key
 from skw2v._runtime.threads import ThreadPool, spans
 from skw2v.text._corpus import END, EncodedCorpus
-from skw2v.word2vec._cpu.subsampling import shuffle_documents, subsample_ids
+from skw2v.word2vec._cpu.subsampling import shuffle_documents, shuffle_tokens, subsample_ids
+from skw2v.word2vec._order import Segments
 from skw2v.word2vec._plan import Plan
 
 # The random streams of an epoch.
-INITIALIZATION, SUBSAMPLING, WINDOWS, NOISE, SHUFFLING, NOISE_SAMPLE, VALIDATION = range(7)
-#: Ids read and subsampled at a time, in all and by one task.
-CHUNK, IDS_PER_TASK = 1 << 20, 1 << 16
+INITIALIZATION, SUBSAMPLING, WINDOWS, NOISE, SHUFFLING, NOISE_SAMPLE, VALIDATION, ORDER = range(8)
+IDS_PER_TASK = 1 << 16
 _CERTAIN = 1 << 30
 
 
@@ -28,6 +28,7 @@ class Round(NamedTuple):
     position: int  # of tokens[0], among the epoch's kept tokens
     begins: float  # how far through the epoch, from 0 to 1
     ends: float
+    is_margin: NDArray[np.bool_] | None = None  # These tokens are context only, too.
 
 
 class Rounds:
@@ -45,6 +46,10 @@ class Rounds:
         threads: ThreadPool,
     ) -> None:
         self.corpus, self._plan, self._threads = corpus, plan, threads
+        reach = None if plan.params.is_unordered else plan.reach
+        self._segments = (
+            Segments.to_shuffle(corpus, reach) if plan.params.shuffle else Segments.in_order(corpus)
+        )
         #: The ascending positions of tokens that are left out for now. No window crosses them.
         self.held_out: NDArray[np.int64] | None = None
         self._keep_table = np.empty((len(words) + 1, 2), np.int32)
@@ -53,38 +58,42 @@ class Rounds:
         self._keep_table[1:, 1] = np.ceil(keep * _CERTAIN).astype(np.int32)[words] * (words >= 0)
 
     def of_epoch(self, seed: int, epoch: int) -> Iterator[Round]:
-        """With window=None, each document is shuffled, but no token leaves its chunk."""
-        key, shuffling_key = (stream_key(seed, epoch, use) for use in (SUBSAMPLING, SHUFFLING))
-        corpus, size, reach = self.corpus, self._plan.round_size, self._plan.reach
+        """Give the rounds in turn. With window=None, each document's tokens are shuffled."""
+        key, tokens_key, order_key = (
+            stream_key(seed, epoch, use) for use in (SUBSAMPLING, SHUFFLING, ORDER)
+        )
+        params, size, reach = self._plan.params, self._plan.round_size, self._plan.reach
+        n_ids, has_margins = self._segments.n_ids, self._segments.before.any()
         tokens = np.zeros(0, np.int32)
-        position = start = 0
-        n_ids = corpus.n_ids - corpus.n_empty_documents
-        for (first, last), ids in zip(spans(n_ids, CHUNK), corpus.chunks(CHUNK), strict=True):
-            if (held_out := self.held_out) is not None:
-                ids = ids.copy()
-                ids[held_out[slice(*np.searchsorted(held_out, [first, last]))] - first] = END
-            n_held = len(tokens)
-            tokens = np.concatenate([tokens, *self._subsample(ids, first, key)])
-            if self._plan.params.is_unordered:
-                shuffle_documents(tokens[n_held:], position + n_held, shuffling_key)
+        position = start = last = 0
+        for chunk in self._segments.chunks(order_key if params.shuffle else None):
+            first, last = last, last + chunk.n_ids
+            kept = self._subsample(chunk.read(self.corpus, self.held_out), first, key)
+            if params.shuffle:
+                kept = shuffle_documents(kept, stream_key(order_key, first))
+            if params.is_unordered:
+                shuffle_tokens(kept, position + len(tokens), tokens_key)
+            tokens = np.concatenate([tokens, kept])
             # The last few tokens wait for the next chunk, which holds the rest of their windows.
             stop = len(tokens) if last == n_ids else max(start, len(tokens) - reach)
             n_rounds = -((start - stop) // size)
             for i in range(n_rounds):
                 low, high = (start + (stop - start) * j // n_rounds for j in (i, i + 1))
-                progress = ((first + (last - first) * j / n_rounds) / n_ids for j in (i, i + 1))
+                begins, ends = ((first + (last - first) * j / n_rounds) / n_ids for j in (i, i + 1))
                 left = max(0, low - reach)
-                around = tokens[left : high + reach]
-                yield Round(around, low - left, high - left, position + left, *progress)
+                rows, is_margin = tokens[left : high + reach], None
+                if has_margins:
+                    rows, is_margin = np.abs(rows + 1) - 1, rows < END
+                yield Round(rows, low - left, high - left, position + left, begins, ends, is_margin)
             done = max(0, stop - reach)
             tokens, position, start = tokens[done:], position + done, stop - done
 
-    def _subsample(self, ids: NDArray[np.int32], first: int, key: int) -> list[NDArray[np.int32]]:
-        """Give the rows of the kept `ids`, in pieces. `first` is the position of ids[0]."""
+    def _subsample(self, ids: NDArray[np.int32], first: int, key: int) -> NDArray[np.int32]:
+        """Give the rows of the kept `ids`. `first` is the position of ids[0] in the epoch."""
         kept = np.empty_like(ids)
 
         def subsample_span(span: tuple[int, int]) -> NDArray[np.int32]:
             own, rows = ids[slice(*span)], kept[slice(*span)]
             return rows[: subsample_ids(own, first + span[0], key, self._keep_table, rows)]
 
-        return self._threads.map(subsample_span, spans(len(ids), IDS_PER_TASK))
+        return np.concatenate(self._threads.map(subsample_span, spans(len(ids), IDS_PER_TASK)))

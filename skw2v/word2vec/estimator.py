@@ -86,6 +86,9 @@ class Word2VecTransformer(CacheMixin, CallbackSupportMixin, TextTransformer):
         words, so it needs a higher rate than gensim's CBOW, which gives each the whole.
     min_learning_rate : float, default=1e-4
         The learning rate decays linearly to this over the fit.
+    shuffle : bool, default=True
+        Train on the documents in a new random order in each epoch, so that a sorted corpus does no
+        harm. Long documents are shuffled in parts. False keeps the corpus's order.
     subwords : (int, int), default=None
         The shortest and longest character n-gram, such as (3, 6). A word's vector is then the mean
         of a row of its own and its n-grams' rows, as in fastText, and out-of-vocabulary words get
@@ -212,6 +215,7 @@ class Word2VecTransformer(CacheMixin, CallbackSupportMixin, TextTransformer):
         epochs: int | str = "auto",
         learning_rate: float | str = "auto",
         min_learning_rate: float = 1e-4,
+        shuffle: bool = True,
         subwords: tuple[int, int] | None = None,
         n_buckets: int = 2_000_000,
         initial_vectors: WordVectors | None = None,
@@ -239,6 +243,7 @@ class Word2VecTransformer(CacheMixin, CallbackSupportMixin, TextTransformer):
         self.epochs = epochs
         self.learning_rate = learning_rate
         self.min_learning_rate = min_learning_rate
+        self.shuffle = shuffle
         self.subwords = subwords
         self.n_buckets = n_buckets
         self.initial_vectors = initial_vectors

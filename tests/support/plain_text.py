@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+import numpy as np
+
 from skw2v.text._corpus import END, EncodedCorpus
 from skw2v.text._tokenizer import TOKENIZATION, Tokenizer
 
@@ -20,7 +22,7 @@ def plain_words(text, lowercase=True):
 
 def decoded(corpus):
     """Decode an EncodedCorpus into token lists."""
-    ids = corpus.read(0, corpus.n_ids)
+    ids = np.concatenate([np.zeros(0, np.int32), *corpus.batches()])
     tokens = iter(corpus.table.tokens(ids[ids != END]))
     documents = [[]]
     for token_id in ids:

@@ -74,6 +74,8 @@ class Twin:
         return np.minimum(1, scale)
 
     def context(self, centre):
+        if self.this.is_margin is not None and self.this.is_margin[centre]:
+            return []
         reach, tokens = self.plan.params.window, self.tokens
         if self.plan.params.shrink_window:
             reach = 1 + below(draw(self.window_key, self.this.position + centre), reach)

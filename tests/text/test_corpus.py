@@ -73,7 +73,9 @@ def test_the_stream_is_the_documents_in_memory_or_on_disk(spilled, documents):
         assert decoded(encoded) == [list(document) for document in documents]
         batches = [batch.tolist() for batch in encoded.batches()]
         assert all(batch[-1] == END for batch in batches)
-        assert [n for batch in batches for n in batch] == encoded.read(0, encoded.n_ids).tolist()
+        stream = encoded.read(0, encoded.n_ids)
+        assert [n for batch in batches for n in batch if n != END] == stream[stream != END].tolist()
+        assert np.count_nonzero(stream == END) == sum(map(bool, documents))
         assert encoded.n_tokens == encoded.table.counts.sum() == sum(map(len, documents))
         assert encoded.longest_document == max(map(len, documents), default=0)
 

@@ -16,6 +16,7 @@ from skw2v.word2vec._huffman import build_tree, find_paths
 CORPUS = make_two_topic_corpus()
 VERBS, MONEY = CORPUS.word_groups.values()
 PUBLISHED = {"window": 3, "min_count": 1, "sample": 0, "epochs": 5, "learning_rate": 0.05}
+PUBLISHED |= {"shuffle": False}
 SEEDS = range(8)
 may_collapse = pytest.mark.filterwarnings("ignore::skw2v.exceptions.CollapsedEmbeddingWarning")
 

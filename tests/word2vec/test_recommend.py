@@ -10,7 +10,7 @@ from word2vec_cases import bits, each_algorithm, each_practical, topic_corpus
 
 from skw2v import Word2VecTransformer
 from skw2v.metrics import make_hit_rate_scorer
-from skw2v.word2vec._cpu.subsampling import shuffle_documents
+from skw2v.word2vec._cpu.subsampling import shuffle_tokens
 
 SMALL = topic_corpus(100, 40)
 
@@ -146,7 +146,7 @@ def test_without_a_window_the_cost_is_linear_and_threads_change_nothing():
 
 def test_shuffling_gives_each_order_of_a_document_equally_often():
     tokens = np.tile(np.array([0, 1, 2, -1, -1, 3, -1], np.int32), 6000)
-    shuffle_documents(tokens, 5, 1)
+    shuffle_tokens(tokens, 5, 1)
     orders, counts = np.unique(tokens.reshape(-1, 7), axis=0, return_counts=True)
     assert (np.sort(orders[:, :3]) == [0, 1, 2]).all()
     assert (orders[:, 3:] == [-1, -1, 3, -1]).all()

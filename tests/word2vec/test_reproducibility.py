@@ -11,7 +11,7 @@ from word2vec_cases import bits, each_algorithm, each_practical, topic_corpus
 
 from skw2v import Word2VecTransformer
 from skw2v.text import _id_store
-from skw2v.word2vec import _rounds
+from skw2v.word2vec import _order
 
 DOCUMENTS = topic_corpus()
 
@@ -39,7 +39,9 @@ def test_a_small_corpus_too_but_not_another_seed(algorithm):
     )
 
 
-def test_ids_in_memory_or_on_disk(monkeypatch):
+@pytest.mark.parametrize("chunk", [1 << 20, 997])
+def test_ids_in_memory_or_on_disk(chunk, monkeypatch):
+    monkeypatch.setattr(_order, "CHUNK", chunk)
     expected = fit_result(2)
     monkeypatch.setattr(_id_store, "MAX_IDS_IN_MEMORY", 0)
     assert fit_result(2) == expected
@@ -48,7 +50,7 @@ def test_ids_in_memory_or_on_disk(monkeypatch):
 @each_practical
 @pytest.mark.parametrize("chunk", [1 << 20, 997])
 def test_empty_documents_change_nothing(algorithm, chunk, monkeypatch):
-    monkeypatch.setattr(_rounds, "CHUNK", chunk)
+    monkeypatch.setattr(_order, "CHUNK", chunk)
     gaps = [""] * 1500 + [item for words in DOCUMENTS for item in [words, [], ""][: 1 + words[0]]]
     clean, spaced = (
         Word2VecTransformer(20, **algorithm, epochs=3, pooling="idf", random_state=0).fit(X)

@@ -58,6 +58,7 @@ cdef struct Model:
 
 cdef struct Round:
     const int32_t* tokens  # rows after subsampling, with -1 after each document
+    const uint8_t* is_margin  # for each token, whether it is context only; NULL if none is
     Py_ssize_t n_tokens
     Py_ssize_t start  # The centres are tokens[start:stop]. The rest is context only.
     Py_ssize_t stop

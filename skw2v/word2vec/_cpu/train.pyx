@@ -47,7 +47,7 @@ cdef class RoundTrainer:
     cdef int n_threads
     cdef Py_ssize_t round_size, halo
     cdef list arrays  # Keeps alive what the structs point to.
-    cdef object tokens, counters, losses, pair_counts
+    cdef object loaded, counters, losses, pair_counts
 
     def __init__(self, plan, float[:, ::1] inputs, float[:, ::1] outputs, int n_threads):
         assert plan.n_partitions <= MAX_PARTITIONS and plan.span <= MAX_SPAN
@@ -163,14 +163,18 @@ cdef class RoundTrainer:
     def load(self, this, window_key, noise_key, double first_rate, double last_rate):
         """Make `this` the round to work on."""
         cdef const int32_t[::1] tokens = this.tokens
+        cdef const uint8_t[::1] is_margin = this.is_margin
         assert 0 <= this.start <= self.halo
         assert this.start < this.stop <= min(this.start + self.round_size, tokens.shape[0])
         assert tokens.shape[0] <= this.stop + self.halo
-        self.tokens = tokens
+        assert is_margin is None or is_margin.shape[0] == tokens.shape[0]
+        self.loaded = this
         self.this = Round(
-            &tokens[0], tokens.shape[0], this.start, this.stop, this.position,
+            &tokens[0], NULL, tokens.shape[0], this.start, this.stop, this.position,
             window_key, noise_key, first_rate, last_rate,
         )
+        if is_margin is not None:
+            self.this.is_margin = &is_margin[0]
         self.n_started = 0
         for array in (self.counters, self.losses, self.pair_counts):
             array.fill(0)

@@ -9,7 +9,7 @@ from skw2v._runtime.random_streams cimport below, draw
 cdef inline void find_windows(
     const Model* model, const Round* this, Py_ssize_t start, Py_ssize_t stop, Window* windows
 ) noexcept nogil:
-    """Set windows[start:stop]. A document's end mark gets a window with only itself in it."""
+    """Set windows[start:stop]. An end mark, or a margin's token, has only itself in its own."""
     cdef Py_ssize_t limit = min(this.n_tokens, stop + model.reach)
     cdef Py_ssize_t first = start, last = start, reach = model.window, centre
     while first > max(0, start - model.reach) and this.tokens[first - 1] >= 0:
@@ -23,6 +23,9 @@ cdef inline void find_windows(
             last += 1
         if model.shrink_window:
             reach = 1 + below(draw(this.window_key, this.position + centre), model.window)
+        if this.is_margin and this.is_margin[centre]:
+            windows[centre] = Window(centre, centre + 1)
+            continue
         windows[centre].start = max(first, centre - reach)
         windows[centre].stop = min(last, centre + reach + 1)
 
