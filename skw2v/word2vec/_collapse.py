@@ -4,19 +4,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skw2v._runtime.threads import spans
+from skw2v.vectors import WordVectors
+from skw2v.word2vec._embeddings import initial_widths
 
 #: Fits that are of no use lie above this mean cosine, and the poorest that still separate their
 #: words lie below.
 COLLAPSED_COSINE = 0.95
 
 
-def diagnose(vectors: NDArray[np.float32]) -> str | None:
+def diagnose(words: WordVectors) -> str | None:
     """Say what is wrong with fitted vectors, if anything is."""
-    cosine, vector_size = mean_cosine(vectors), vectors.shape[1]
+    vectors, vector_size = words.vectors, words.vector_size
+    cosine = mean_cosine(vectors)
     if cosine > COLLAPSED_COSINE:
         return f"nearly all point one way (mean cosine {cosine:.3f})"
-    # Weights start within ±0.5 / vector_size, which is not small in very few dimensions.
-    if max(vectors.max(), -vectors.min()) < 0.5 / vector_size + min(1 / vector_size, 0.1):
+    counts = np.zeros(len(words), np.int64) if words.counts is None else words.counts
+    # One epoch has the widest start, which is not small in very few dimensions.
+    limits = initial_widths(counts, len(words), 1, vector_size) + min(1 / vector_size, 0.1)
+    if max(vectors.max(), -vectors.min()) < limits.max() and (limits > abs(vectors).T).all():
         return "have hardly moved from their random initialization"
     return None
 

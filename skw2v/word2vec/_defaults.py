@@ -36,10 +36,19 @@ MAX_SUBWORD_RATES = {"skipgram": 0.08, "cbow": 0.3}
 #: to overfit. Their limit on the learning rate rises in proportion, up to twice.
 SMALL_SHARE = 0.3
 FEWEST_EPOCHS, MOST_EPOCHS, MOST_TUNING_EPOCHS = 5, 100, 15
+#: A fit on n tokens may train on this × √n, not counting those that subsampling drops.
+BUDGET = 12_500
+#: From this many tokens on, the budget is too short for held-out passages to repay their search.
+LARGE_CORPUS = 8_000_000
 #: Among equally common words, a word has found its group once epochs × learning rate × its pairs in
 #: an epoch reach about this. It then learns its own pairs by heart. Held-out passages cannot show
 #: that where they repeat those pairs, as walks on one graph do.
-ENOUGH_TRAINING = 35.0
+ENOUGH_TRAINING = 30.0
+#: A word learns little from more tokens than this in an epoch, and dropping some widens the others'
+#: windows.
+ENOUGH_TOKENS = 500
+#: The threshold that Mikolov et al. chose for a billion tokens.
+LOWEST_SAMPLE = 1e-5
 
 
 def plan_schedule(
@@ -56,12 +65,13 @@ def plan_schedule(
         return Schedule(1, rate, rate), None
     is_fine_tuning = options.initial_vectors is not None
     usual = _usual_rate(params, is_resumed=is_fine_tuning)
-    # The budget: twice the epochs for a quarter of the tokens.
-    most = max(FEWEST_EPOCHS, round(FEWEST_EPOCHS * math.sqrt(1e7 / vocabulary.counts.sum())))
+    n_tokens = int(vocabulary.counts.sum())
+    n_kept = float(np.sum(vocabulary.counts * keep_probabilities(vocabulary.counts, sample)))
+    most = max(FEWEST_EPOCHS, round(BUDGET * math.sqrt(n_tokens) / n_kept))
     most = min(most, MOST_TUNING_EPOCHS if is_fine_tuning else MOST_EPOCHS)
     least, enough = _useful_training(params, corpus, vocabulary, sample)
     held_out = None
-    if most > FEWEST_EPOCHS and "auto" in (epochs, learning_rate):
+    if n_tokens < LARGE_CORPUS and "auto" in (epochs, learning_rate):
         held_out = hold_out(corpus, vocabulary)
         if held_out.median_copies > 1:  # Each copy is one more pass.
             enough = min(enough, max(least, most * usual / held_out.median_copies))
@@ -91,7 +101,8 @@ def choose_sample(options: Options, n_tokens: int, n_words: int) -> float:
     """Subsample a larger corpus more, but never a word of average frequency."""
     if not isinstance(options.sample, str):
         return float(options.sample)
-    return max(0.5 / math.sqrt(n_tokens), 1 / n_words)
+    count = min(0.5 * math.sqrt(n_tokens), ENOUGH_TOKENS)
+    return max(count / n_tokens, LOWEST_SAMPLE, 1 / n_words)
 
 
 def _automatic_rate(

@@ -11,13 +11,30 @@ from skw2v._runtime.threads import spans
 
 #: A fit has diverged when a weight passes this. Healthy weights stay under about 20.
 DIVERGED_VALUE = 1e3
+#: The start widens with the vocabulary, beyond this many words for each epoch.
+WORDS_PER_EPOCH = 400
+#: A word is trained enough for the widest start if it has this count.
+COMMON_COUNT = 50
+
+
+def initial_widths(
+    counts: NDArray[np.int64], n_words: int, epochs: int, size: int
+) -> NDArray[np.float32]:
+    """Give the bound on each word's initial weights: from word2vec's 0.5 / size, up to 1 / √size.
+
+    Vectors take a while to grow apart from a narrow start, which a short fit of many words cannot
+    spare. A wide start stays as noise in what is trained little, so rare words start narrower.
+    """
+    widest = min(0.5 / size * n_words / (WORDS_PER_EPOCH * epochs), 1 / np.sqrt(size))
+    widths = widest * np.sqrt(np.minimum(1, counts / COMMON_COUNT))
+    return np.maximum(0.5 / size, widths).astype(np.float32)
 
 
 class Embeddings:
     """The input and output embeddings, with rows padded by zeros to whole cache lines.
 
     Word i is stored in row input_rows[i], and output i in row output_rows[i]. Input rows start
-    uniform in ±0.5 / vector_size, and output rows at zero. Inside, the input embeddings are
+    uniform in ±widths[i], and output rows at zero. Inside, the input embeddings are
     `scale` times their size, and the output embeddings that much smaller.
     """
 
@@ -26,6 +43,7 @@ class Embeddings:
         input_rows: NDArray[np.integer],
         output_rows: NDArray[np.integer],
         vector_size: int,
+        widths: NDArray[np.float32],
         key: int,
         scale: float = 1.0,
     ) -> None:
@@ -36,7 +54,7 @@ class Embeddings:
         self.outputs = aligned_zeros((len(output_rows), stride))
         np.random.default_rng(key).random(dtype=np.float32, out=self.inputs)
         self.inputs -= 0.5
-        self.inputs /= vector_size
+        self.inputs *= 2 * widths[np.argsort(input_rows), None]
         self.inputs[:, vector_size:] = 0
 
     def resume(self, inputs: NDArray[np.float32], outputs: NDArray[np.float32]) -> None:

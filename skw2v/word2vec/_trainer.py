@@ -11,7 +11,7 @@ from skw2v._runtime.dispatch import Kernels
 from skw2v._runtime.seeds import stream_key
 from skw2v._runtime.threads import ThreadPool
 from skw2v.text._corpus import EncodedCorpus
-from skw2v.word2vec._embeddings import Embeddings
+from skw2v.word2vec._embeddings import Embeddings, initial_widths
 from skw2v.word2vec._model import Model
 from skw2v.word2vec._parameters import Hyperparameters
 from skw2v.word2vec._plan import make_plan
@@ -59,6 +59,7 @@ class Trainer:
         corpus: EncodedCorpus,
         params: Hyperparameters,
         sample: float,
+        epochs: int,
         seed: int,
         n_earlier_epochs: int,
         threads: ThreadPool,
@@ -72,8 +73,9 @@ class Trainer:
         )
         self.rounds = Rounds(corpus, places, self.keep, plan, threads)
         key = stream_key(seed, n_earlier_epochs, INITIALIZATION)
+        widths = initial_widths(counts, model.totals.n_words, epochs, params.vector_size)
         self.embeddings = embeddings = Embeddings(
-            plan.input_rows, plan.output_rows, params.vector_size, key, model.scale
+            plan.input_rows, plan.output_rows, params.vector_size, widths, key, model.scale
         )
         embeddings.resume(
             _existing(model.inputs.values, rows), _existing(model.outputs.values, rows)

@@ -67,10 +67,9 @@ class Training:
         elif params.needs_few_rows:
             noise_key = stream_key(history.seed, history.n_epochs, NOISE_SAMPLE)
         selection, self.history = select(corpus, self.vocabulary, model, noise_key), history
-        self.trainer = Trainer(
-            model, selection, corpus, params, self.sample, history.seed, history.n_epochs, threads
-        )
         self.most_epochs, self._stopping = self.schedule.epochs, None
+        settings = params, self.sample, self.most_epochs, history.seed, history.n_epochs
+        self.trainer = Trainer(model, selection, corpus, *settings, threads)
         if validation is not None:
             self._stopping = EarlyStopping(self.trainer, validation, self.schedule)
             self.schedule = self._stopping.schedule

@@ -356,7 +356,7 @@ class Word2VecTransformer(CacheMixin, CallbackSupportMixin, TextTransformer):
         Their similarities then say little. `fit` warns of this, and `partial_fit` does not.
         """
         check_is_fitted(self, "word_vectors_")
-        return diagnose(self.word_vectors_.vectors) is not None
+        return diagnose(self.word_vectors_) is not None
 
     def predict_context(
         self, word: Token | Iterable[Token], topn: int | None = 10
@@ -563,7 +563,7 @@ class Word2VecTransformer(CacheMixin, CallbackSupportMixin, TextTransformer):
                 f"Subsampling at sample={self.sample_} left no pair of words to train on. "
                 "Set sample=0, or add documents."
             )
-        if self.initial_vectors is None and (fault := diagnose(self.word_vectors_.vectors)):
+        if self.initial_vectors is None and (fault := diagnose(self.word_vectors_)):
             warn_caller(
                 f"The word vectors {fault}, so their similarities say little. "
                 f"Raise epochs (now {self.epochs_}) or learning_rate "

@@ -36,7 +36,7 @@ def plan_for(architecture, objective, vector_size, n_partitions, window=3, shrin
 
 def random_embeddings(plan, mean=0):
     rows, vector_size = np.arange(N_WORDS), plan.params.vector_size
-    embeddings = Embeddings(rows, rows[: len(plan.output_rows)], vector_size, 0)
+    embeddings = Embeddings(rows, rows[: len(plan.output_rows)], vector_size, np.ones(N_WORDS), 0)
     rng = np.random.default_rng(vector_size)
     for matrix in (embeddings.inputs, embeddings.outputs):
         matrix[:, :vector_size] = (
@@ -50,7 +50,7 @@ def random_round(n_tokens, reach):
     tokens = rng.choice(N_WORDS, n_tokens, p=COUNTS / COUNTS.sum()).astype(np.int32)
     tokens[rng.random(n_tokens) < 0.1] = -1
     halo = min(reach, n_tokens // 4)
-    return Round(tokens, halo, n_tokens - halo, 2**33, 0, 1)
+    return Round(tokens, halo, n_tokens - halo, 2**33, 0, 1, rng.random(n_tokens) < 0.1)
 
 
 def train(plan, this, rates, n_threads=1, mean=0):
@@ -141,7 +141,7 @@ def test_an_update_goes_down_the_gradient_of_the_loss(algorithm):
 def test_the_published_loss_of_one_pair():
     plan = plan_for("skipgram", "negative", 1, n_partitions=1, window=1, negative=2)
     first, second = private_negatives(plan, 2, draw(draw(KEYS[1], 0), 1))
-    embeddings = Embeddings(plan.input_rows, plan.output_rows, 1, 0)
+    embeddings = Embeddings(plan.input_rows, plan.output_rows, 1, np.ones(N_WORDS), 0)
     embeddings.inputs[7, 0], embeddings.outputs[[2, first, second], 0] = 1, (0.5, -0.5, 0)
     kernel = kernels.RoundTrainer(plan, embeddings.inputs, embeddings.outputs, 1)
     kernel.load(Round(np.int32([7, 2]), 0, 1, 0, 0, 1), *KEYS, 0.05, 0.05)
