@@ -85,3 +85,11 @@ def test_a_projection_matches_its_twin_in_any_batch(instruction_set, n_axes):
     projected = projector(axes)(rows)
     assert_allclose(projected, rows @ axes.T, atol=1e-4)
     assert_array_equal(projector(axes)(rows[5:6]), projected[5:6])
+
+
+def test_rows_that_differ_by_rounding_keep_their_neighbors_under_a_projection(instruction_set):
+    rng, queries = np.random.default_rng(0), np.arange(0, 900, 5)
+    axes = np.linalg.qr(rng.normal(size=(150, 32)))[0].T.astype(np.float32)
+    rows = (axes.sum(axis=0) * (1 + 3e-8 * rng.normal(size=(900, 150)))).astype(np.float32)
+    _, squares = scan(rows, queries, axes=axes)
+    assert_allclose(squares, np.sort(true_squares(rows, queries))[:, :K], rtol=1e-5)

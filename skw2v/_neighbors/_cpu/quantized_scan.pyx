@@ -67,7 +67,7 @@ cdef struct Code:  # A quantised row or query.
 
 
 cdef separate_void quantize(
-    const float* x,
+    const float* x, float residual,
     const float* following,  # the next x, to be fetched meanwhile
     const float* centre, Py_ssize_t n, float max_byte, float max_norm,
     float* gaps,  # scratch: zeros from n to n + 2 LANES
@@ -105,8 +105,9 @@ cdef separate_void quantize(
     if total(along) > 0:
         code.scale = square / total(along)
     code_square = total(bytes_squared) * code.scale * code.scale
-    # The margins are for float32's rounding and underflow.
-    code.error = fabsf(code_square - square) + <float>1e-5 * square + <float>1e-35
+    # The margins are for float32's rounding, here and in a projection, and for its underflow.
+    code.error = fabsf(code_square - square) + <float>1e-5 * (square + residual) + <float>1e-35
+    code.residual = residual
     code.own_term = code_square - MARGIN * code.error
 
 
@@ -132,13 +133,13 @@ def quantize_lists(
         for i in range(centres.shape[0]):
             for row in range(starts[i], starts[i + 1]):
                 quantize(
-                    &rows[row, 0], &rows[row, 0] + n_features, &centres[i, 0], n_features,
-                    ROW_BYTE, ROW_NORM, &gaps[0], &code,
+                    &rows[row, 0], residuals[row], &rows[row, 0] + n_features, &centres[i, 0],
+                    n_features, ROW_BYTE, ROW_NORM, &gaps[0], &code,
                 )
                 panel = first_panels[i] + (row - starts[i]) // PANEL
                 slot = (row - starts[i]) % PANEL
                 terms[panel, 0, slot], terms[panel, 1, slot] = code.scale, code.own_term
-                terms[panel, 2, slot], terms[panel, 3, slot] = code.error, residuals[row]
+                terms[panel, 2, slot], terms[panel, 3, slot] = code.error, code.residual
                 # A vector's even words are LANES rows, and its odd words the next LANES.
                 place = slot - slot % (2 * LANES) + 2 * (slot % LANES) + slot // LANES % 2
                 for pair in range(panels.shape[1]):
@@ -316,10 +317,9 @@ def select_nearest(
                     q = visitors[group + member]
                     following = visitors[min(group + member + 1, visitors.shape[0] - 1)]
                     quantize(
-                        &projected[q, 0], &projected[following, 0], &centres[i, 0],
+                        &projected[q, 0], residuals[q], &projected[following, 0], &centres[i, 0],
                         centres.shape[1], QUERY_BYTE, QUERY_NORM, &gaps[0], &codes[member],
                     )
-                    codes[member].residual = residuals[q]
                 for row from starts[i] <= row < starts[i + 1] by RUN * PANEL:
                     n_rows = min(<Py_ssize_t>RUN * PANEL, starts[i + 1] - row)
                     panel = first_panels[i] + (row - starts[i]) // PANEL
