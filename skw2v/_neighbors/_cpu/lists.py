@@ -66,10 +66,11 @@ class FloatLists:
         """With no probes, each query visits all lists."""
         n, found = len(queries), Candidates(len(queries), k, skipped, tie_keys)
         if probes is None:
-            visits, visitors = np.array([[0, len(self._panels), 0, n]]), np.arange(n)
+            visits, visitors = np.tile([0, 0, n], (len(self._first_panels) - 1, 1)), np.arange(n)
+            visits[:, 0] = np.arange(len(visits))
         else:
             visits, visitors = _plan_visits(probes)
-            visits = np.hstack([self._first_panels[visits[:, :1] + [0, 1]], visits[:, 1:]])
+        visits = np.hstack([self._first_panels[visits[:, :1] + [0, 1]], visits[:, 1:]])
         distances.select_nearest(queries, self._panels, self._panel_rows, visits, visitors, found)
         return found.read()
 

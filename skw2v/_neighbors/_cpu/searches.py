@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from skw2v._neighbors._cpu.lists import FloatLists, QuantizedLists
+from skw2v._neighbors._cpu.lists import PANEL, FloatLists, QuantizedLists
 from skw2v._neighbors.search import Search
 from skw2v._runtime.threads import ThreadPool
 
@@ -25,7 +25,9 @@ class DenseSearch(Search):
     def __init__(self, rows: NDArray, squared: bool) -> None:
         self._squared = squared
         self.batch_size = int(np.clip(2**31 // rows.size, 8, 128))
-        self._lists = FloatLists(rows, np.array([0, len(rows)]))
+        # Lists that fit in the cache while a batch passes over them.
+        firsts = np.arange(0, len(rows), PANEL * max(1, 2**11 // rows.shape[1]))
+        self._lists = FloatLists(rows, np.append(firsts, len(rows)))
 
     def distances(self, queries: NDArray) -> NDArray:
         return _from_squares(self._lists.compare(queries), self._squared)
