@@ -18,14 +18,14 @@ COMMON_COUNT = 50
 
 
 def initial_widths(
-    counts: NDArray[np.int64], n_words: int, epochs: int, size: int
+    counts: NDArray[np.int64], words_per_epoch: float, size: int
 ) -> NDArray[np.float32]:
     """Give the bound on each word's initial weights: from word2vec's 0.5 / size, up to 1 / √size.
 
     Vectors take a while to grow apart from a narrow start, which a short fit of many words cannot
     spare. A wide start stays as noise in what is trained little, so rare words start narrower.
     """
-    widest = min(0.5 / size * n_words / (WORDS_PER_EPOCH * epochs), 1 / np.sqrt(size))
+    widest = min(0.5 / size * words_per_epoch / WORDS_PER_EPOCH, 1 / np.sqrt(size))
     widths = widest * np.sqrt(np.minimum(1, counts / COMMON_COUNT))
     return np.maximum(0.5 / size, widths).astype(np.float32)
 

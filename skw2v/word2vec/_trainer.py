@@ -59,7 +59,7 @@ class Trainer:
         corpus: EncodedCorpus,
         params: Hyperparameters,
         sample: float,
-        epochs: int,
+        words_per_epoch: float,
         seed: int,
         n_earlier_epochs: int,
         threads: ThreadPool,
@@ -73,7 +73,7 @@ class Trainer:
         )
         self.rounds = Rounds(corpus, places, self.keep, plan, threads)
         key = stream_key(seed, n_earlier_epochs, INITIALIZATION)
-        widths = initial_widths(counts, model.totals.n_words, epochs, params.vector_size)
+        widths = initial_widths(counts, words_per_epoch, params.vector_size)
         self.embeddings = embeddings = Embeddings(
             plan.input_rows, plan.output_rows, params.vector_size, widths, key, model.scale
         )

@@ -68,7 +68,10 @@ class Training:
             noise_key = stream_key(history.seed, history.n_epochs, NOISE_SAMPLE)
         selection, self.history = select(corpus, self.vocabulary, model, noise_key), history
         self.most_epochs, self._stopping = self.schedule.epochs, None
-        settings = params, self.sample, self.most_epochs, history.seed, history.n_epochs
+        # A fit that may be brief trains too little to outgrow a wide start.
+        may_be_brief = validation is not None and validation.brief is not None
+        words_per_epoch = 0 if may_be_brief else model.totals.n_words / self.most_epochs
+        settings = params, self.sample, words_per_epoch, history.seed, history.n_epochs
         self.trainer = Trainer(model, selection, corpus, *settings, threads)
         if validation is not None:
             self._stopping = EarlyStopping(self.trainer, validation, self.schedule)

@@ -131,3 +131,15 @@ def test_the_default_pipeline_classifies_real_documents(data_folder, name, least
     model = make_pipeline(Word2VecTransformer(random_state=0), LogisticRegression(max_iter=1000))
     with threadpool_limits(1):
         assert model.fit(train, train_labels).score(test, test_labels) >= least
+
+
+def test_only_the_common_words_of_a_short_fit_of_many_words_start_wider():
+    documents = np.r_[np.arange(3000), np.arange(9000) % 30].reshape(-1, 10)
+    settings = {"min_count": 1, "epochs": 1, "learning_rate": 1e-12, "random_state": 0}
+    widths = {}
+    for n_words in (100, 3000):
+        model = Word2VecTransformer(**settings, max_vocab_size=n_words)
+        with pytest.warns(CollapsedEmbeddingWarning, match="hardly moved"):
+            widths[n_words] = np.abs(model.fit(documents).word_vectors_.vectors).max(axis=1)
+    assert widths[100].max() <= 0.5 / 100
+    assert widths[3000][:30].min() > 3 * widths[3000][30:].max()
