@@ -7,6 +7,9 @@ communities), with which its vocabulary and its length grow.
 from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
+
+from skw2v.graphs import random_walks
 
 GROUP_SIZE = 50
 
@@ -162,16 +165,10 @@ def long_tail(rng, n_groups, n_items=400, n_sessions=500):
     return HardCorpus(documents.tolist(), np.arange(n_groups * n_items) // n_items)
 
 
-def _walks(rng, edges, n_walks=10, length=40):
-    """Walk from each node in turn, along undirected edges."""
-    edges = np.vstack([edges, edges[:, ::-1]])
-    sources, targets = edges[np.argsort(edges[:, 0], kind="stable")].T
-    degrees = np.bincount(sources)
-    firsts = np.cumsum(degrees) - degrees
-    steps = [np.repeat(np.flatnonzero(degrees), n_walks)]
-    while len(steps) < length:
-        steps.append(targets[firsts[steps[-1]] + rng.integers(degrees[steps[-1]])])
-    return np.transpose(steps)
+def _walks(rng, edges, n_walks=10, is_directed=False):
+    graph = sp.coo_array((np.ones(len(edges)), edges.T), (edges.max() + 1,) * 2)
+    graph = graph if is_directed else graph + graph.T
+    return random_walks(graph, n_walks=n_walks, random_state=rng.integers(2**32))
 
 
 def _communities(rng, n_groups, n_inside):
@@ -186,7 +183,7 @@ def walks(rng, n_groups, n_inside=3):
     """Ten walks from each node in turn, on a graph of communities and some lone edges."""
     lone = n_groups * GROUP_SIZE + np.arange(4 * n_groups).reshape(-1, 2)
     edges = np.vstack([_communities(rng, n_groups, n_inside), lone])
-    return _corpus(_walks(rng, edges), n_groups)
+    return _corpus(sorted(_walks(rng, edges)), n_groups)
 
 
 def hub_walks(rng, n_groups):
@@ -194,19 +191,18 @@ def hub_walks(rng, n_groups):
     leaves = np.arange(n_groups * GROUP_SIZE)
     hubs = len(leaves) + np.arange(n_groups)
     edges = np.c_[np.r_[leaves, hubs], np.r_[hubs[leaves // GROUP_SIZE], np.roll(hubs, 1)]]
-    return _corpus(_walks(rng, edges, n_walks=5), n_groups)
+    return _corpus(sorted(_walks(rng, edges, n_walks=5)), n_groups)
 
 
-def directed_walks(rng, n_groups, degree=10, length=40):
+def directed_walks(rng, n_groups, degree=10):
     """Walks from random nodes, on a graph in which half of each node's edges leave its group."""
     n_nodes = n_groups * 400
     edges = rng.integers(n_nodes, size=(n_nodes, degree))
     inside = edges[:, : degree // 2]
     inside += np.arange(n_nodes)[:, None] % n_groups - inside % n_groups
-    steps = [rng.integers(n_nodes, size=n_groups * 1000)]
-    while len(steps) < length:
-        steps.append(edges[steps[-1], rng.integers(degree, size=len(steps[0]))])
-    return HardCorpus(np.transpose(steps).tolist(), np.arange(n_nodes) % n_groups)
+    edges = np.c_[np.repeat(np.arange(n_nodes), degree), edges.ravel()]
+    documents = _walks(rng, edges, n_walks=3, is_directed=True)[: n_groups * 1000]
+    return HardCorpus(list(documents), np.arange(n_nodes) % n_groups)
 
 
 #: All but the directed walks and the long tail, which are much larger.
