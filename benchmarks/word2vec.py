@@ -17,6 +17,7 @@ from skw2v import DocumentPooler, Word2VecTransformer, WordVectors
 #: Each is an architecture and an objective.
 ALGORITHMS = ["skipgram-negative", "cbow-negative", "cbow-hierarchical", "skipgram-hierarchical"]
 SETTINGS = {"window": 5, "sample": 1e-3, "epochs": 5, "min_count": 5}
+MOST_EPOCHS = 8
 
 
 def make_ours(algorithm, vector_size=100, n_jobs=THREADS):
@@ -76,18 +77,31 @@ def speed(options):
                     "architecture and objective", "trainer", "seconds", "÷ skw2v's", *scores
                 )
             print_row(algorithm, "skw2v", text, "", *figures(scores))
-            peer_times = []
+            peers = []
             for mode in [] if options.no_peers else options.modes:
                 keyed, theirs = timed(fit_gensim, algorithm, options.vector_size, **sources[mode])
-                scores = figures(corpus.score(from_gensim(keyed)))
-                print_row("", f"gensim, {mode}", f"{theirs:.1f}", f"{theirs / ours:.1f}×", *scores)
-                peer_times.append(theirs)
-            if algorithm == "skipgram-negative" and options.short_epochs:
-                model.set_params(sample="auto", epochs=options.short_epochs)
-                ours, text = time_fits(model, documents, options.repeats)
-                ratio = f"{min(peer_times) / ours:.1f}×" if peer_times else ""
-                scores = figures(corpus.score(model.word_vectors_))
-                print_row("", f"skw2v's defaults, `epochs={model.epochs}`", text, ratio, *scores)
+                scores = corpus.score(from_gensim(keyed))
+                ratio = f"{theirs / ours:.1f}×"
+                print_row("", f"gensim, {mode}", f"{theirs:.1f}", ratio, *figures(scores))
+                peers.append((theirs, overall(scores)))
+            if peers:
+                time_to_score(model, documents, corpus.score, *min(peers), options.repeats)
+
+
+def time_to_score(model, documents, score, peer_seconds, peer_score, repeats):
+    """Time the defaults with the fewest epochs that reach the peer's score."""
+    for epochs in range(1, MOST_EPOCHS + 1):
+        scores = score(model.set_params(sample="auto", epochs=epochs).fit(documents).word_vectors_)
+        if overall(scores) >= peer_score:
+            ours, text = time_fits(model, documents, repeats)
+            name = f"skw2v's defaults, `epochs={epochs}`"
+            return print_row("", name, text, f"{peer_seconds / ours:.1f}×", *figures(scores))
+    return print_row("", f"not reached in {MOST_EPOCHS} epochs", "", "", *figures(scores))
+
+
+def overall(scores):
+    """The last score is the mean of any others."""
+    return [*scores.values()][-1]
 
 
 def figures(scores):
@@ -146,8 +160,5 @@ if __name__ == "__main__":
     modes = ["lists", "corpus_file"]
     parser.add_argument("--modes", nargs="+", choices=modes, default=modes, help="gensim's inputs")
     parser.add_argument("--repeats", type=int, default=3, help="skw2v's fits, for a median time")
-    parser.add_argument(
-        "--short-epochs", type=int, help="also time a default fit with only this many epochs"
-    )
     options = parser.parse_args()
     jobs[options.job](options)

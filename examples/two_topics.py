@@ -19,7 +19,7 @@ from skw2v.plot import LossSeparationDisplay
 corpus = make_two_topic_corpus()
 group_of = {word: group for group, words in corpus.word_groups.items() for word in words}
 model = Word2VecTransformer(
-    12, window=3, sample=0, min_count=1, epochs=5, learning_rate=0.05, random_state=0
+    12, window=3, sample=0, min_count=1, epochs=5, learning_rate=0.05, shuffle=False, random_state=0
 )
 
 
