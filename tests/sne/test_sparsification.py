@@ -71,3 +71,14 @@ def test_a_long_run_converges_on_p_itself(monkeypatch):
     SNE(max_iter=2**40, tol=0.5, random_state=0).fit(X)
     assert seeds[0] is not None
     assert seeds[-2:] == [None, None]
+
+
+def test_the_sample_does_not_depend_on_the_tasks_that_are_joined_at_once(
+    find_affinities, threads, monkeypatch
+):
+    affinities = find_affinities(np.random.default_rng(0).normal(size=(5000, 3)), 40, "fast")[1]
+    expected = sparsify(affinities, 0, threads)
+    monkeypatch.setattr("skw2v.sne._cpu.sparsification._TASKS_AT_ONCE", 2)
+    assert affinities.values.size > 2 * 2**18  # more than two tasks
+    for found, wanted in zip(sparsify(affinities, 0, threads), expected, strict=True):
+        assert np.array_equal(found, wanted)
