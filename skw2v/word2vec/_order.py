@@ -48,6 +48,8 @@ class Segments(NamedTuple):
         most = MAX_SEGMENTS_ON_DISK if corpus.n_ids > MAX_IDS_IN_MEMORY else MAX_SEGMENTS
         size, margin = max(SEGMENT, corpus.n_ids // most), MARGIN * (reach or 0)
         longest = max(size, MARGINS_PER_SEGMENT * margin or CHUNK // 2)
+        if corpus.n_ids <= CHUNK and corpus.longest_document <= longest:
+            return cls.in_order(corpus)  # The caller sees every document at once.
         found = [np.zeros(1, np.int64)]
         for number, ids in enumerate(corpus.chunks(CHUNK)):
             firsts = number * CHUNK + 1 + np.flatnonzero(ids == END)
@@ -71,16 +73,17 @@ class Segments(NamedTuple):
 
     def chunks(self, key: int | None) -> Iterator["Segments"]:
         """Deal the segments into chunks of like size. With no `key`, each is a chunk, in turn."""
-        order = np.arange(len(self.starts))
-        if key is None:
-            numbers = order
-        else:
-            order, n_ids = np.random.default_rng(key).permutation(order), self.n_ids
-            n_chunks = -(-n_ids // CHUNK)
-            numbers = (np.cumsum((self.stops - self.starts)[order]) - 1) * n_chunks // n_ids
+        if key is None or len(self.starts) < 2:
+            yield from (self._take(slice(i, i + 1)) for i in range(len(self.starts)))
+            return
+        order, n_ids = np.random.default_rng(key).permutation(len(self.starts)), self.n_ids
+        n_chunks = -(-n_ids // CHUNK)
+        numbers = (np.cumsum((self.stops - self.starts)[order]) - 1) * n_chunks // n_ids
         for first, last in pairwise(np.flatnonzero(np.diff(numbers, prepend=-1, append=-1))):
-            own = np.sort(order[first:last])  # A disk then reads one way.
-            yield Segments(*(column[own] for column in self))
+            yield self._take(np.sort(order[first:last]))  # A disk then reads one way.
+
+    def _take(self, index: slice | NDArray[np.integer]) -> "Segments":
+        return Segments(*(column[index] for column in self))
 
     def read(self, corpus: EncodedCorpus, held_out: NDArray[np.int64] | None) -> NDArray[np.int32]:
         """Join the segments' ids, with `END` at the ascending positions `held_out`.
@@ -98,8 +101,9 @@ class Segments(NamedTuple):
             shifts = np.repeat(ends - self.stops, last - first)
             ids[held_out[_ranges(first, last - first)] + shifts] = END
         for starts, widths in (ends - lengths, self.before), (ends - self.after, self.after):
-            margins = _ranges(starts[widths > 0], widths[widths > 0])
-            ids[margins] = -2 - ids[margins]
+            if widths.any():
+                margins = _ranges(starts[widths > 0], widths[widths > 0])
+                ids[margins] = -2 - ids[margins]
         ids[ends[self.after > 0] - 1] = END
         return ids
 
