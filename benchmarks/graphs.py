@@ -20,6 +20,12 @@ from harness import THREADS, make_parser, peak_megabytes, print_header, print_ro
 
 #: PecanPy's defaults, but for the length, which is half of its own.
 SIZE, WINDOW, EPOCHS, N_WALKS, LENGTH = 128, 10, 1, 10, 40
+#: Word2VecTransformer's. PecanPy leaves the learning rate at gensim's.
+SETTINGS = {
+    "same settings": {"window": WINDOW, "epochs": EPOCHS, "learning_rate": 0.025},
+    "automatic rate": {"window": WINDOW, "epochs": EPOCHS},
+    "defaults": {},
+}
 #: p, q, and PecanPy's fastest mode for them.
 CASES = [(1, 1, "FirstOrderUnweighted"), (1, 0.5, "SparseOTF")]
 
@@ -67,8 +73,8 @@ def run_skw2v(graph, p, q, mode):
     def embed():
         run = {"n_jobs": THREADS, "random_state": 0}
         walks = random_walks(graph, n_walks=N_WALKS, length=LENGTH, p=p, q=q, **run)
-        settings = {} if mode == "defaults" else {"window": WINDOW, "epochs": EPOCHS}
-        return Word2VecTransformer(SIZE, **settings, **run).fit(walks).word_vectors_[walks.nodes]
+        model = Word2VecTransformer(SIZE, **SETTINGS[mode], **run)
+        return model.fit(walks).word_vectors_[walks.nodes]
 
     return timed(embed)
 
@@ -121,7 +127,7 @@ def vectors(options):
     print(f"{n_nodes:,} nodes, {graph.nnz // 2:,} edges, degrees to {graph.sum(axis=0).max():,.0f}")
     print_header("p, q", "library", "seconds", "times skw2v's", "link AUC", "peak MB")
     for p, q, mode in CASES:
-        runs = [(sys.executable, run_skw2v, setting) for setting in ("same settings", "defaults")]
+        runs = [(sys.executable, run_skw2v, setting) for setting in SETTINGS]
         runs += [(options.peer_python, run_pecanpy, mode)] * (not options.no_peers)
         times = []
         for python, run, setting in runs:
@@ -160,7 +166,7 @@ def walks(options):
 
 def memory(options):
     print_header("edges", "MB that the walks add at their peak", "bytes an edge")
-    for n_edges in [250_000] if options.quick else [1_000_000, 2_000_000, 4_000_000]:
+    for n_edges in [250_000] if options.quick else [500_000, 1_000_000, 2_000_000]:
         n_nodes = n_edges // 40
         graph = symmetric(make_edges(n_nodes, n_edges, np.random.default_rng(0)), n_nodes)
         added = in_new_process(sys.executable, run_walks, graph, 1, 0.5, "")[0]
