@@ -35,7 +35,7 @@ from skw2v.metrics import make_mnp_scorer, mean_neighbor_preservation
 from skw2v.model_selection import NoSplit
 
 COMMON = {"n_jobs": THREADS, "random_state": 0}
-MAP_GRID = {"perplexity": [10, 30, 50], "method": ["tsne", "wtsne"], "dof": [0.7, 1]}
+MAP_GRID = {"perplexity": [10, 30, 50], "method": ["tsne", "wtsne"], "dof": [1, 2]}
 N_SCORED = 5000
 
 

@@ -14,6 +14,7 @@ from skw2v._utils.cache_stores import DiskStore, Entry, MemoryStore
 from skw2v._utils.validation import short_repr
 
 MemoryLike: TypeAlias = str | os.PathLike[str] | joblib.Memory | None
+_MAX_PATH = 4096
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class CacheMixin:
         location = self.memory.location if isinstance(self.memory, joblib.Memory) else self.memory
         if location is None:
             return NO_CACHE
-        if not isinstance(location, str | os.PathLike) or location == "":
+        if not isinstance(location, str | os.PathLike) or not 0 < len(str(location)) <= _MAX_PATH:
             raise ValueError(
                 "memory must be 'auto', None, the path of a folder or a joblib.Memory; "
                 f"got {short_repr(self.memory)}."

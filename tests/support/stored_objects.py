@@ -12,9 +12,12 @@ from skw2v import (
     Word2VecTransformer,
     WordVectors,
 )
+from skw2v.graphs import RandomWalks, random_walks
 from skw2v.metrics import (
+    make_density_scorer,
     make_hit_rate_scorer,
     make_mnp_scorer,
+    make_retrieval_scorer,
     make_separation_scorer,
     make_triplet_scorer,
 )
@@ -28,6 +31,8 @@ SCORED = {
     "triplet-scorer": ("tsne", "points"),
     "separation-scorer": ("pooler", "points"),
     "hit-rate-scorer": ("baskets", "texts"),
+    "density-scorer": ("density", "points"),
+    "retrieval-scorer": ("pooler", "texts"),
 }
 
 
@@ -86,6 +91,12 @@ def make_objects(inputs):
         "five-dimensions": fit(sne, points, n_components=5, solver="fast", init="random"),
         "jaccard": fit(sne, _baskets(points), metric="jaccard", neighbors="approximate"),
         "grown": fit(sne, points[:90]).partial_fit(points[90:]),
+        "density": fit(sne, points, density=1),
+        "supervised": clone(sne).set_params(supervision=0.5).fit(points, ["a", "b", None, "c"] * 25),
+        "wide-rows": fit(sne, _widened(points), solver="fast", neighbors="approximate"),
+        "walks": random_walks(_similarities(points, points), n_walks=2, length=8, p=2, q=0.5, random_state=0),
+        "density-scorer": make_density_scorer(),
+        "retrieval-scorer": make_retrieval_scorer(),
         "triplet-scorer": make_triplet_scorer(n_triplets=200),
         "hit-rate-scorer": make_hit_rate_scorer(2, exclude_seen=False),
         "mnp-scorer": make_mnp_scorer(5, sample_size=50),
@@ -102,6 +113,11 @@ def _similarities(first, second):
     return sparse.csr_array(np.maximum(0, 4 - _distances(first, second)))
 
 
+def _widened(points):
+    """Give rows of many columns and few principal axes, which an index projects."""
+    return points @ np.cos(np.arange(4 * 300).reshape(4, 300) ** 2)
+
+
 def _baskets(points):
     """Give each row the items whose values lie near its features."""
     edges = np.arange(-2, 9, 0.5)
@@ -115,6 +131,8 @@ def results(name, objects, inputs):
         return describe_vectors(stored)
     if isinstance(stored, NoSplit):
         return {"folds": np.array(list(stored.split(["a", "b", "c"]))).tolist()}
+    if isinstance(stored, RandomWalks):
+        return {"walks": [list(walk) for walk in stored]}
     if name in SCORED:
         estimator, X = SCORED[name]
         return {"score": stored(objects[estimator], points if X == "points" else inputs[X])}
@@ -129,6 +147,7 @@ def results(name, objects, inputs):
             "precomputed": _distances(new, points),
             "graph": _similarities(new, points),
             "jaccard": _baskets(new),
+            "wide-rows": _widened(new),
         }
         found["placed"] = stored.transform(given.get(name, new)).tolist()
         found["kl_divergence_"] = stored.kl_divergence_  # A grown map computes it when asked.
