@@ -52,9 +52,10 @@ def _standardize(logs: NDArray) -> NDArray:
     """Return the mean of the log radii and of their ranks, each centred and of like deviation.
 
     Ranks alone would hardly tell apart the small clusters at either end. Without them, one very
-    dense cluster would leave little range to all other points.
+    dense cluster would leave little range to all other points, and those beyond the limit would
+    have no order.
     """
-    logs = (logs - np.median(logs)).clip(-_LIMIT, _LIMIT)
-    values = (logs / max(logs.std(), _LEAST_STD)).clip(-_LIMIT, _LIMIT)
+    limited = (logs - np.median(logs)).clip(-_LIMIT, _LIMIT)
+    values = (limited / max(limited.std(), _LEAST_STD)).clip(-_LIMIT, _LIMIT)
     ranks = rankdata(logs) / len(logs) * np.sqrt(12) * values.std()
     return (values - values.mean() + ranks - ranks.mean()) / 2

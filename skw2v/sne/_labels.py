@@ -47,6 +47,12 @@ def extend_labels(earlier: Labels, y: Any, n_rows: int) -> Labels:
             raise ValueError(f"y must have one label for each row; got {short_repr(label)}.")
         if not (is_missing(label) or label in _NO_LABEL):
             codes[row] = numbers.setdefault(label, len(numbers))
+    dtype = getattr(y, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind == "u" and np.iinfo(dtype).max in numbers:
+        raise ValueError(
+            f"y has {np.iinfo(dtype).max}, which may be a class, or a -1 that {dtype} could not "
+            "hold. Convert the labels to signed integers, and then give -1 for no label."
+        )
     for label in numbers:
         if isinstance(label, Real) and label % 1:
             raise ValueError(

@@ -74,6 +74,14 @@ def test_equal_spreads_get_equal_sizes():
     assert found.max() < 1.3 * found.min()
 
 
+@pytest.mark.parametrize("spreads", [[1e-4, 1e-4, 1e-4, 0.1, 2], [1e-3, 0.03, 2, 2, 2]])
+def test_spreads_far_from_the_median_keep_their_order(spreads):
+    rows, labels = clusters(spreads)
+    found = sizes(fit(rows).embedding_, labels)
+    typical = np.array([found[np.equal(spreads, s)].mean() for s in np.unique(spreads)])
+    assert (typical[1:] > 1.1 * typical[:-1]).all(), found
+
+
 def test_copies_near_copies_and_outliers_leave_the_sizes_in_order():
     near_copies = X[0] + 1e-4 * X[1:21]
     Y = fit(np.vstack([X, X[[-1] * 200], near_copies, 1e6 * X[:1]])).embedding_

@@ -110,7 +110,7 @@ def test_every_spelling_of_the_labels_gives_one_map():
         codes.tolist(),
         codes[:, None],
         np.where(is_known, 7.0 * y - 3, np.nan),
-        np.ma.array(y, mask=~is_known),
+        np.ma.array(codes.astype(np.uint8), mask=~is_known),
         np.where(is_known, names, "-1"),
         np.where(is_known, names, ""),
         np.where(is_known, names, None),
@@ -160,6 +160,7 @@ def test_without_supervision_y_is_ignored(junk):
         (["a"] * 240, "one class, 'a'"),
         ([-1, 1] * 120, "one class, 1. A -1"),
         ([np.nan] * 240, "has no label"),
+        ((y - 1).astype(np.uint8), "255, which may be a class, or a -1 that uint8"),
     ],
 )
 def test_bad_labels_are_refused(labels, message):
