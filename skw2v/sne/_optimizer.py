@@ -13,6 +13,8 @@ from skw2v.sne._solver import Solver
 BATCH = 50
 #: A batch that raises the KL divergence by this much has overshot; Barnes-Hut's error is far less.
 _OVERSHOOT = 0.1
+#: A map whose KL divergence is this much above a single point's has been thrown apart.
+_WORSE_THAN_POINT = 1
 _MAX_TRIES = 4
 _PULL_EVERY = 20
 #: A long run is rough for only this many of its late iterations, and then converges on P itself.
@@ -48,19 +50,14 @@ class GradientDescent:
     def run_batch(self, phase: Phase, iterations: range) -> None:
         """Run a batch, and record the KL divergence. On overshoot, lower the learning rate."""
         solver = self.solver
-        # With any other exaggeration, the objective is not the KL divergence.
-        checks_overshoot = phase.exaggerations == (1, 1) and self._schedule.max_step < math.inf
-        limit, start = math.inf, solver.points.copy()
-        if checks_overshoot:
-            before = self.kl_curve[-1] if self.kl_curve else solver.kl_divergence()
-            limit = max(0, before) + _OVERSHOOT
+        limit, start = self._highest_kl(phase), solver.points.copy()
         is_rough = self.n_done + len(iterations) <= self._rough_until
         solver.set_rough(self.n_done if is_rough else None)
         pull = phase.pull * is_rough
         for tries_left in reversed(range(_MAX_TRIES)):
             self._run_iterations(phase, iterations, pull)
             kl = solver.kl_divergence()
-            if kl <= limit or not (checks_overshoot and tries_left):
+            if kl <= limit or limit == math.inf or not tries_left:
                 break
             self._rate_factor /= 4
             solver.points[:], solver.velocity[:], solver.gains[:] = start, 0, 1
@@ -75,9 +72,21 @@ class GradientDescent:
         """Compute the final KL divergence precisely, and refuse a map worse than a single point."""
         self.kl_curve[-1] = self.solver.kl_divergence(precise=True)
         # A run that is cut short may end in an overshoot that it would have recovered from.
-        margin = 1 if self.n_done >= 4 * BATCH else 100
+        margin = _WORSE_THAN_POINT if self.n_done >= 4 * BATCH else 100
         if not self.kl_curve[-1] < self.solver.collapsed_kl_divergence() + margin:
             raise self._diverged_error()
+
+    def _highest_kl(self, phase: Phase) -> float:
+        """Give the KL divergence above which the next batch has overshot."""
+        if self._schedule.max_step == math.inf:
+            return math.inf
+        if phase.exaggerations == (1, 1):
+            before = self.kl_curve[-1] if self.kl_curve else self.solver.kl_divergence()
+            return max(0, before) + _OVERSHOOT
+        # An exaggeration may raise the KL divergence, but only by drawing the map towards a point.
+        if self.kl_curve and min(phase.exaggerations) >= 1:
+            return max(self.kl_curve[-1], self.solver.collapsed_kl_divergence()) + _WORSE_THAN_POINT
+        return math.inf
 
     def _has_converged(self) -> bool:
         n_after_early = self.n_done - self._schedule.early.n_iter

@@ -107,3 +107,12 @@ def test_any_fit_gives_a_finite_map_or_names_the_learning_rate(X, parameters, is
     assert np.isfinite(sne.loss_curve_).all()
     assert_array_equal(sne.transform(rows), sne.embedding_)
     assert np.isfinite(sne.transform(new)).all()
+
+
+@pytest.mark.filterwarnings("ignore:perplexity")
+@pytest.mark.parametrize("seed", range(3))
+def test_an_overshoot_under_exaggeration_is_undone(seed):
+    """A light tail's springs do not slacken, so they can throw a few points far apart."""
+    X = [[-1, 0, 0], [0, 2, 0], [0, 0, 0], [1, 0, 1]]
+    sne = SNE(dof=10, max_iter=218, solver="exact", random_state=seed).fit(X)
+    assert sne.kl_divergence_ < sne.loss_curve_[0]  # The early phase ends at a single point.
