@@ -63,12 +63,8 @@ def plan_schedule(
     if is_one_pass:
         rate = constant_rate(params) if isinstance(learning_rate, str) else float(learning_rate)
         return Schedule(1, rate, rate), None
-    is_fine_tuning = options.initial_vectors is not None
-    usual = _usual_rate(params, is_resumed=is_fine_tuning)
-    n_tokens = int(vocabulary.counts.sum())
-    n_kept = float(np.sum(vocabulary.counts * keep_probabilities(vocabulary.counts, sample)))
-    most = max(FEWEST_EPOCHS, round(BUDGET * math.sqrt(n_tokens) / n_kept))
-    most = min(most, MOST_TUNING_EPOCHS if is_fine_tuning else MOST_EPOCHS)
+    usual = _usual_rate(params, is_resumed=options.initial_vectors is not None)
+    n_tokens, most = int(vocabulary.counts.sum()), affordable_epochs(options, vocabulary, sample)
     least, enough = _useful_training(params, corpus, vocabulary, sample)
     held_out = None
     if n_tokens < LARGE_CORPUS and "auto" in (epochs, learning_rate):
@@ -90,6 +86,14 @@ def plan_schedule(
         return schedule, Validation(held_out or hold_out(corpus, vocabulary), brief)
     is_long = schedule.epochs >= FEWEST_EPOCHS_TO_CUT
     return schedule, Validation(held_out, None) if held_out and is_long else None
+
+
+def affordable_epochs(options: Options, vocabulary: Vocabulary, sample: float) -> int:
+    """Give the most epochs that "auto" may take."""
+    counts = vocabulary.counts
+    n_kept = float(np.sum(counts * keep_probabilities(counts, sample)))
+    most = max(FEWEST_EPOCHS, round(BUDGET * math.sqrt(counts.sum()) / n_kept))
+    return min(most, MOST_EPOCHS if options.initial_vectors is None else MOST_TUNING_EPOCHS)
 
 
 def constant_rate(params: Hyperparameters) -> float:

@@ -10,7 +10,8 @@ from skw2v._runtime.seeds import draw_seed, stream_key
 from skw2v._runtime.threads import ThreadPool
 from skw2v.text._corpus import EncodedCorpus
 from skw2v.text._vocabulary import check_trainable
-from skw2v.word2vec._defaults import choose_sample, constant_rate, plan_schedule
+from skw2v.word2vec._collapse import COLLAPSED_COSINE, mean_cosine
+from skw2v.word2vec._defaults import affordable_epochs, choose_sample, constant_rate, plan_schedule
 from skw2v.word2vec._early_stopping import EarlyStopping
 from skw2v.word2vec._fine_tuning import in_corpus, training_scale, warm_up
 from skw2v.word2vec._huffman import build_tree
@@ -19,7 +20,7 @@ from skw2v.word2vec._parameters import Options, check_softmax_size
 from skw2v.word2vec._rounds import NOISE_SAMPLE
 from skw2v.word2vec._selection import select
 from skw2v.word2vec._subsampling import keep_probabilities
-from skw2v.word2vec._trainer import Trainer
+from skw2v.word2vec._trainer import Schedule, Trainer
 
 
 class History(NamedTuple):
@@ -68,9 +69,12 @@ class Training:
             noise_key = stream_key(history.seed, history.n_epochs, NOISE_SAMPLE)
         selection, self.history = select(corpus, self.vocabulary, model, noise_key), history
         self.most_epochs, self._stopping = self.schedule.epochs, None
+        if options.epochs == "auto" and not is_one_pass and initial is None:
+            affordable = affordable_epochs(options, self.vocabulary, self.sample)
+            self.most_epochs = min(2 * self.schedule.epochs, affordable)
         # A fit that may be brief trains too little to outgrow a wide start.
         may_be_brief = validation is not None and validation.brief is not None
-        words_per_epoch = 0 if may_be_brief else model.totals.n_words / self.most_epochs
+        words_per_epoch = 0 if may_be_brief else model.totals.n_words / self.schedule.epochs
         settings = params, self.sample, words_per_epoch, history.seed, history.n_epochs
         self.trainer = Trainer(model, selection, corpus, *settings, threads)
         if validation is not None:
@@ -93,3 +97,10 @@ class Training:
         if self._stopping:
             self.schedule = self._stopping.after_epoch()
             self.highest_rate = max(self.highest_rate, self.schedule.first_rate)
+        # Vectors that have not yet separated are far from overfitting, whatever the counts say.
+        if self.is_done and self._epoch < self.most_epochs and self._is_collapsed():
+            last_rate, self._stopping = self.schedule.last_rate, None
+            self.schedule = Schedule(self.most_epochs, self.highest_rate, last_rate, self._epoch)
+
+    def _is_collapsed(self) -> bool:
+        return mean_cosine(self.trainer.embeddings.inputs) > COLLAPSED_COSINE

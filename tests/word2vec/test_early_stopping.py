@@ -9,6 +9,7 @@ from monitors import Callback, needs_callbacks
 from word2vec_cases import bits, each_practical, topic_corpus
 
 from skw2v import Word2VecTransformer
+from skw2v.datasets import make_two_topic_corpus
 from skw2v.text._corpus import END, EncodedCorpus
 from skw2v.text._tokenizer import Tokenizer
 from skw2v.text._vocabulary import choose_vocabulary
@@ -140,3 +141,12 @@ def test_callbacks_and_the_progress_bar_follow_a_shortened_fit(capsys):
     model = Word2VecTransformer(24, random_state=0, verbose=1).set_callbacks(watcher)
     assert model.fit(TAIL.documents).epochs_ == watcher.seen.count("epoch")
     assert "Training: 100%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("n_sentences", range(60, 161, 20))
+def test_training_goes_on_until_the_vectors_separate(n_sentences):
+    """On one line the topics mix, so the signal is weaker than the counts suggest."""
+    text = " ".join(make_two_topic_corpus(n_sentences).documents)
+    model = Word2VecTransformer(min_count=2, random_state=0).fit([text])
+    assert not model.collapsed_
+    assert len(model.loss_curve_) == model.epochs_
