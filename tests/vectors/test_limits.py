@@ -38,8 +38,8 @@ cases = [
     (word2vec, write("f", b"", 2**34), {"no_header": True}, "longer than"),
     (word2vec, write("g", b"one line " * 2**22), {"no_header": True}, "vector size must be"),
     (word2vec, write("h", b"1 3\\n" + b"one line " * 2**22), {}, "got over 1,048,576 fields"),
-    (load, write("i", own(10**12, 300, 64), 2**34), {}, "its header says"),
-    (load, write("j", own(1, 300, 2**60), 2**34), {"mmap": True}, "its header says"),
+    (load, write("i", own(10**12, 300, 64), 2**34), {}, "does not list"),
+    (load, write("j", own(1, 300, 2**60), 2**34), {"mmap": True}, "inside the vocabulary"),
     (load, write("k.gz", gzip.compress(own(10**12, 300, 2**60))), {}, "inside the vocabulary"),
     (WordVectors(["a"], [[1]]).evaluate_pairs, "g", {}, "longer than"),
 ]
