@@ -98,12 +98,15 @@ def large(options):
         page.step("hide a class", partial(page.tab.click, "#legend .name >> nth=1"))
 
 
-def table(options):
-    """Colour and filter 70,000 texts by three columns."""
+def table(options, are_distinct=False):
+    """Colour and filter 70,000 texts by three columns. At worst, all their cells differ."""
     n, rng = 7_000 if options.quick else 70_000, np.random.default_rng(0)
     points, texts, classes = snippets(n)
     days = pd.Timestamp("2022-01-01") + pd.to_timedelta(rng.integers(1000, size=n), "D")
     columns = {"rating": rng.integers(1, 6, n), "topic": classes, "date": days}
+    if are_distinct:
+        times = days + pd.to_timedelta(rng.integers(86_400, size=n), "s")
+        columns = {"rating": rng.uniform(1, 5, n), "score": rng.normal(size=n), "date": times}
     neighbors = KDTree(points + rng.normal(0, points.std() / 50, points.shape)).query(points, 10)[1]
     given = {"texts": texts, "clusters": name_clusters(points, texts=texts)}
     bare = len(EmbeddingDisplay(points, **given).to_html().encode())
@@ -121,14 +124,17 @@ def table(options):
             ("cluster", ".name", tab.click),
             ("rating", ".ends .high", lambda field: tab.fill(field, "4")),
             ("topic", ".name", tab.click),
+            ("score", ".ends .low", lambda field: tab.fill(field, "-1")),
             ("date", ".ends .low", lambda field: tab.fill(field, "2022-03-01")),
         ]:
+            if name not in tab.locator("#color option").all_text_contents():
+                continue
             page.step(f"colour by {name}", partial(tab.select_option, "#color", label=name))
             page.step(f"filter by {name}", partial(action, f"#legend {control} >> nth=0"))
             page.step("clear", partial(tab.click, "#clear"))
 
 
 if __name__ == "__main__":
-    jobs = {"table": table, "large": large}
+    jobs = {"table": table, "distinct": partial(table, are_distinct=True), "large": large}
     options = make_parser(__doc__, jobs).parse_args()
     jobs[options.job](options)

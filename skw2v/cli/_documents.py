@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from skw2v import DocumentPooler, Word2VecTransformer
 from skw2v.cli import _embeddings, _files, _options
+from skw2v.cli._shown_numbers import shown_decimal
 from skw2v.cli._table import Table, are_sentences, clean, is_name, is_named, is_text
 from skw2v.cli._train import PARAMETERS
 
@@ -29,6 +30,7 @@ class Documents(NamedTuple):
     label_column: str | None = None
     left_out: Sequence[str] = ()
     embeddings: NDArray[np.float32] | None = None
+    decimal: str = "."  # The sign in `columns`, where 1.234 may be read in two ways.
 
 
 def add_options(parser: Any) -> None:
@@ -87,6 +89,7 @@ def read_columns(table: Table, embedded: int | None, options: argparse.Namespace
         None if label is None else names[label],
         table.others({*wanted, embedded, *map(table.find, options.ignore_column)}),
         None if embedded is None else _embeddings.stack(frame[embedded], table.title(embedded)),
+        shown_decimal(table, cells, options),
     )
 
 

@@ -147,7 +147,7 @@ def _map_rows(found: Rows, arguments: argparse.Namespace) -> None:
         columns = {name: cells[: arguments.limit] for name, cells in (found.columns or {}).items()}
         if labels and label and len(set(labels)) <= len(labels) // 2:
             columns = {label: labels} | columns  # However many they are, a page can filter by them.
-        _draw(sne, rows, labels, arguments, columns=columns, legend_title=label)
+        _draw(sne, rows, labels, found.decimal, arguments, columns=columns, legend_title=label)
     what = "nodes" if is_square else f"rows of {rows.shape[1]:,} numbers"
     print(f"Mapped {rows.shape[0]:,} {what} to {arguments.output}{_score(sne, rows)}")
     _list_columns(found.held, found.left_out, label, arguments)
@@ -178,7 +178,7 @@ def _map_documents(documents: _documents.Documents, arguments: argparse.Namespac
             others[name] = [str(documents.places[row]) for row in mapped]
         label, clusters = documents.label_column, levels if texts else "auto"
         shown = {"texts": texts, "columns": others, "clusters": clusters, "legend_title": label}
-        _draw(sne, rows, others.get(label or ""), arguments, **shown)
+        _draw(sne, rows, others.get(label or ""), documents.decimal, arguments, **shown)
     print(f"Mapped {len(rows):,} documents to {arguments.output}{_score(sne, rows)}")
     _list_columns(list(documents.columns), documents.left_out, documents.label_column, arguments)
 
@@ -217,13 +217,19 @@ def _fit(rows: Any, usual_metric: str, arguments: argparse.Namespace) -> tuple[S
 
 
 def _draw(
-    sne: SNE, rows: Any, labels: list[str] | None, arguments: argparse.Namespace, **shown: Any
+    sne: SNE,
+    rows: Any,
+    labels: list[str] | None,
+    decimal: str,
+    arguments: argparse.Namespace,
+    **shown: Any,
 ) -> None:
     kind, title = _kind(arguments)[1:], arguments.input.name
     if kind == "html":
         shown["neighbors"] = nearest_rows(fitted_index(sne) or rows, **neighbor_settings(sne))
     display = EmbeddingDisplay(sne.embedding_, **_classes_or_labels(labels), **shown)
     if kind == "html":
+        display._decimal = decimal
         display.to_html(arguments.output, title=title)
     else:
         has_names = display.texts is not None or display.classes is not None

@@ -22,6 +22,7 @@ class Rows(NamedTuple):
     columns: dict[str, list[str]] | None = None
     held: Sequence[str] = ()  # The names of a table's columns that a page would hold,
     left_out: Sequence[str] = ()  # and of the others.
+    decimal: str = "."  # The sign in `columns`, where 1.234 may be read in two ways.
 
 
 class Table(NamedTuple):

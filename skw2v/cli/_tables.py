@@ -14,6 +14,7 @@ from skw2v._utils.optional import import_optional
 from skw2v._utils.validation import short_repr
 from skw2v.cli._csv_tables import RUNS
 from skw2v.cli._options import add_columns
+from skw2v.cli._shown_numbers import shown_decimal
 from skw2v.cli._table import Rows, Table, are_sentences, clean, is_text
 
 #: For each decimal sign, a number written with it, perhaps with its thousands grouped.
@@ -43,7 +44,7 @@ def add_options(parser: Any) -> None:
         "named label, or among numbers the only one of text)",
     )
     add_columns(parser, "--ignore-column", "a column to leave out; may be repeated")
-    shown = "a column for the page to hold beside the text and the label; may be repeated"
+    shown = "a column for the page to colour and filter by, which is not mapped; may be repeated"
     add_columns(parser, "--show-column", shown)
     parser.add_argument(
         "--show-all-columns",
@@ -103,8 +104,9 @@ def read_numbers(table: Table, options: argparse.Namespace) -> Rows:
     frame = table.read(numeric, decimal)
     numeric = [n for n in numeric if table.samples[n] or frame[n].notna().any()]
     if not numeric:
+        besides = " but those of --show-column, which are not mapped" * bool(options.show_column)
         raise ValueError(
-            f"there are no numbers in it. {AS_DOCUMENTS} If its cells are not split, pass "
+            f"there are no numbers in it{besides}. {AS_DOCUMENTS} If its cells are not split, pass "
             "--delimiter."
         )
     rows = np.column_stack([_numbers(table, frame[n], decimal, label) for n in numeric])
@@ -123,19 +125,22 @@ def read_numbers(table: Table, options: argparse.Namespace) -> Rows:
     shown, titles = set(table.shown(options)) - {label}, table.unique_names()
     if shown & set(numeric):  # A page shows numbers as they were written.
         frame = table.read(set(numeric) - shown, decimal)
-    columns = {titles[n]: cells for n, cells in table.texts(frame, shown).items()}
+    cells = table.texts(frame, shown)
+    columns = {titles[n]: column for n, column in cells.items()}
     held = [titles[n] for n in [label] if n is not None] + list(columns)
     ignored = map(table.find, options.ignore_column)
-    return Rows(rows, labels, columns, held, table.others({label, *shown, *ignored}))
+    left_out = table.others({label, *shown, *ignored})
+    return Rows(rows, labels, columns, held, left_out, shown_decimal(table, cells, options))
 
 
 def _choose_columns(table: Table, options: argparse.Namespace) -> tuple[int | None, list[int]]:
     """Return the column of labels, and those of numbers."""
-    kept = table.kept(options)
+    # A map that was made from a column would seem to find it again when coloured by it.
+    named = set(map(table.find, options.show_column))
+    kept = [column for column in table.kept(options) if column not in named]
     texts = [column for column in kept if is_text(table.samples[column])]
     if (label := table.label(options)) is None:
-        named = list(map(table.find, options.show_column))
-        label = next((column for column in texts if column not in named), None)
+        label = next(iter(texts), None)
     allowed = {label, *table.shown(options)}
     if others := [table.title(column) for column in texts if column not in allowed]:
         raise ValueError(
@@ -144,7 +149,7 @@ def _choose_columns(table: Table, options: argparse.Namespace) -> tuple[int | No
             "the table starts lower, --skip-rows."
         )
     numeric = [column for column in kept if column != label and column not in texts]
-    # A page carries the dates and prices that it is asked for, which cannot be mapped.
+    # With --show-all-columns, a page carries the dates and prices that cannot be mapped.
     numeric = [n for n in numeric if n not in allowed or _are_numbers(table.samples[n])]
     # pandas and R save a table's row numbers in a first column with no name.
     if numeric[:1] == [0] and table.samples[0] and not table.names[0] and any(table.names):

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
 from skw2v._neighbors.nearest_rows import without_self
+from skw2v._utils.cell_kinds import ISO_DATE, read_cells
 from skw2v._utils.validation import is_missing, short_repr
 
 
@@ -43,9 +44,15 @@ def value_column(name: str, given: Any, n_points: int) -> NDArray:
     try:
         return np.array([np.nan if item is None else item for item in items], np.float64)
     except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"{name} must be numbers or dates ({error}). Pass names as classes."
-        ) from None
+        reason = str(error)
+    # A table that was read from a file has its dates, and its prices, as text.
+    cells = ["" if item is None else str(item) for item in items]
+    kind, plain = read_cells(list(set(cells)))
+    if kind == "category":
+        raise ValueError(f"{name} must be numbers or dates ({reason}). Pass names as classes.")
+    if kind == "number":
+        return np.array([plain.get(cell, "nan") for cell in cells], np.float64)
+    return np.array([ISO_DATE.sub(r"\1", plain.get(c, "NaT")) for c in cells], "datetime64[us]")
 
 
 def neighbor_lists(given: Any, n_points: int) -> NDArray[np.int32]:

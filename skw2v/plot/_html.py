@@ -2,6 +2,8 @@
 
 import html
 import json
+import zlib
+from base64 import b64encode
 from importlib.resources import files
 from itertools import compress
 from string import Template
@@ -13,7 +15,7 @@ from numpy.typing import NDArray
 from skw2v._utils.unspaced import LETTER
 from skw2v.plot import _telling_words
 from skw2v.plot._colors import MISSING_COLOR, palette
-from skw2v.plot._page_columns import page_columns
+from skw2v.plot._page_columns import Column, page_columns
 from skw2v.plot.clusters import ClusterLevel
 
 #: The page runs its scripts as one module, so each sees the names of the others. Those of LOGIC
@@ -22,6 +24,8 @@ LOGIC = ("data", "columns", "search", "words", "camera", "state", "csv")
 VIEWS = ("elements", "scatter", "overlay", "filters", "panel", "controls", "main")
 #: A column with more categories uses its colours again.
 MAX_COLORS = 1_000
+#: More distinct numbers or dates are compressed. Names never are, so the file can be searched.
+MAX_PLAIN_CELLS = 2_000
 
 
 class Page(str):
@@ -71,7 +75,7 @@ def page_data(display: Any, title: str) -> dict[str, Any]:
         "labels": display.labels,
         "areLabelsTexts": are_labels_texts,
         "texts": display.texts,
-        "columns": [column._asdict() | {"codes": _packed(column.codes)} for column in columns],
+        "columns": list(map(_stored, columns)),
         "colorBy": color_by,
         "centres": [_compact(np.asarray(level.centers), points).tolist() for level in levels],
         "neighbors": None if neighbors is None else _packed(neighbors + 1),
@@ -80,6 +84,18 @@ def page_data(display: Any, title: str) -> dict[str, Any]:
         "palette": palette(min(MAX_COLORS, max([1, *(len(each.cells) for each in columns)]))),
         "missingColor": MISSING_COLOR,
     }
+
+
+def _stored(column: Column) -> dict[str, Any]:
+    stored = column._asdict() | {"codes": _packed(column.codes)}
+    if column.kind in ("number", "date") and len(column.cells) > MAX_PLAIN_CELLS:
+        text = json.dumps(
+            {key: stored.pop(key) for key in ("cells", "plain")}, separators=(",", ":")
+        )
+        # Among digits, short matches come by chance, and cost more than they save.
+        packer = zlib.compressobj(strategy=zlib.Z_FILTERED)
+        stored["deflated"] = b64encode(packer.compress(text.encode()) + packer.flush()).decode()
+    return stored
 
 
 def _packed(numbers: NDArray) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from skw2v.plot._cell_kinds import read_cells
+from skw2v._utils.cell_kinds import read_cells
 from skw2v.plot._colors import MISSING_COLOR
 from skw2v.plot.clusters import ClusterLevel
 
@@ -34,7 +34,7 @@ class Column(NamedTuple):
 def page_columns(display: Any, levels: list[ClusterLevel]) -> tuple[list[Column], int | None]:
     """Give the columns of an EmbeddingDisplay, and the place of the one that colours it."""
     columns = [
-        _of_cells(name, cells, (display._categories or {}).get(name))
+        _of_cells(name, cells, (display._categories or {}).get(name), display._decimal)
         for name, cells in (display.columns or {}).items()
     ]
     first = 0 if (colors := _of_colors(display)) else None
@@ -85,11 +85,13 @@ def _spell(value: float, precision: type) -> str:
     return str(int(value) if value.is_integer() and abs(value) < 1e16 else precision(value))
 
 
-def _of_cells(name: str, cells: list[str], categories: tuple[list[str], bool] | None) -> Column:
+def _of_cells(
+    name: str, cells: list[str], categories: tuple[list[str], bool] | None, decimal: str
+) -> Column:
     found = set(cells)
     order = sorted(found)
     if categories is None:
-        kind, plain = read_cells(order)
+        kind, plain = read_cells(order, decimal)
     else:
         kind, plain = "ordered" if categories[1] else "category", {}
         order = [each for each in dict.fromkeys([*categories[0], *order]) if each in found]

@@ -37,7 +37,7 @@ class EmbeddingDisplay:
         Gives each class a colour. None and NaN are grey. The legend is sorted, or for a pandas
         Categorical in the order of its categories.
     values : array-like of shape (n_points,), default=None
-        Numbers or dates to show on a colour scale, in place of `classes`. Missing ones are grey.
+        Numbers or dates, also as text, for a colour scale in place of `classes`. Gaps are grey.
     labels : array-like of shape (n_points,), default=None
         Text to write beside the points. Where room is short, earlier labels win. An empty string
         or None leaves a point bare. Labels of mostly four words or more count as texts: they name
@@ -90,6 +90,7 @@ class EmbeddingDisplay:
     _classes_are_ordered = False
     _categories: dict[str, tuple[list[str], bool]] | None = None
     _find_neighbors: Callable[[], NDArray | None] | None = None
+    _decimal = "."  # The sign of a column that does not tell its own; a file may have commas.
 
     def __init__(
         self,

@@ -60,7 +60,7 @@ def test_a_table_of_numbers_carries_columns_that_cannot_be_mapped(skw2v, name):
     getattr(table, {"t.csv": "to_csv", "t.xlsx": "to_excel"}.get(name, "to_parquet"))(
         name, index=False
     )
-    flags = "--show-column day --show-column shop --show-column stars --ignore-column stars"
+    flags = "--show-column day --show-column shop --show-column stars"
     status, out, err = skw2v("map", name, "-o", "map.html", *flags.split(), *QUICK)
     assert status == 0, err
     assert "4 rows of 1 numbers" in out
@@ -71,6 +71,50 @@ def test_a_table_of_numbers_carries_columns_that_cannot_be_mapped(skw2v, name):
         "stars": "number",
         "neighbours kept": "number",
     }
+
+
+def test_a_column_that_is_named_to_be_shown_does_not_shape_the_map(skw2v, refusal):
+    table = TABLE[["size"]].assign(depth=[2, 1, 4, 4], year=[2020, 1990, 2001, 2024])
+    table.to_csv("t.csv", index=False)
+
+    def coordinates(*flags):
+        assert skw2v("map", "t.csv", "-o", "map.html", *flags, *QUICK).status == 0
+        return page_data()["coordinates"]
+
+    assert coordinates("--show-column", "year") == coordinates("--ignore-column", "year")
+    assert coordinates("--show-all-columns") == coordinates() != coordinates("--show-column", 3)
+    flags = [f"--show-column={name}" for name in table]
+    assert "not mapped" in refusal("map", "t.csv", "-o", "map.html", *flags)
+
+
+@pytest.mark.parametrize("kind", ["--text-column text", "--ignore-column text"])
+@pytest.mark.parametrize(
+    ("delimiter", "cells", "other", "flags", "value"),
+    [
+        (";", ["1.234", "567"], "4", "--decimal ,", 1234),
+        (";", ["1.234 €", "567 €"], "4,5", "", 1234),
+        (";", ["1,234", "567"], "4,5", "", 1.234),
+        (";", ["1.234", "567"], "4", "--decimal .", 1.234),
+        (",", ["1.234", "567"], "4.5", "", 1.234),
+        (",", ["1,234", "567"], "4.5", "", 1234),
+        (",", ["1.234", "5.678"], "4", "", 1.234),
+        (";", ["1.234", "0.5"], "4", "", 1.234),
+        (";", ["1.234", "567"], "4", "", None),
+        (",", ["1,234", "5,678"], "4", "", None),
+    ],
+)
+def test_a_shown_column_has_the_tables_decimal_sign(
+    skw2v, refusal, kind, delimiter, cells, other, flags, value
+):
+    table = TABLE[["text", "size"]].assign(sold=[*cells, "", cells[1]], other=other)
+    table.to_csv("t.csv", sep=delimiter, index=False)
+    command = ["map", "t.csv", "-o", "map.html", *f"{kind} {flags} --show-column sold".split()]
+    if value is None:
+        assert "in column 'sold' may be a fraction or thousands" in refusal(*command)
+    else:
+        assert skw2v(*command, *QUICK).status == 0
+        sold = page_data()["columns"][0]
+        assert float((sold["plain"] or sold["cells"])[sold["cells"].index(cells[0])]) == value
 
 
 @pytest.mark.parametrize("flags", ["t.csv --text-column text", "words.txt", "e.csv --edges"])

@@ -83,6 +83,11 @@ def test_values_and_sizes_follow_their_points():
     assert display.colorbar_.ax.get_ylabel() == "$a^$"
 
 
+def test_values_may_be_numbers_as_a_spreadsheet_writes_them():
+    display = EmbeddingDisplay(SQUARE, values=["$1,200.50", None, "n/a", "$3"])
+    np.testing.assert_array_equal(display.values, [1200.5, np.nan, np.nan, 3])
+
+
 DAYS = pd.Series(pd.to_datetime(["2021-03-01", None, "2022-03-01", "2024-03-01"]))
 
 
@@ -94,6 +99,10 @@ DAYS = pd.Series(pd.to_datetime(["2021-03-01", None, "2022-03-01", "2024-03-01"]
         DAYS.to_numpy("datetime64[ns]"),
         DAYS.dt.date.tolist(),
         DAYS.dt.tz_localize("Asia/Tokyo"),
+        DAYS.dt.strftime("%Y-%m-%d"),
+        DAYS.dt.strftime("%b %d, %Y"),
+        DAYS.dt.tz_localize("Asia/Tokyo").astype(str),
+        DAYS.dt.to_period("M"),
         "polars",
     ],
 )

@@ -557,3 +557,12 @@ def test_a_notebook_shows_the_page_in_a_frame_of_its_own(tab, tmp_path):
 def test_a_label_that_is_not_valid_unicode_is_saved(tmp_path):
     page = EmbeddingDisplay(CORNERS, labels=["\udc80", "é", "", None]).to_html(tmp_path / "m.html")
     assert (tmp_path / "m.html").read_text("utf-8") == page
+
+
+def test_columns_whose_cells_all_differ_take_little_room():
+    n_points, rng = 10_000, np.random.default_rng(0)
+    points = rng.normal(size=(n_points, 2))
+    times = np.datetime64("2024-01-01", "us") + rng.integers(10**14, size=n_points)
+    columns = {"a": rng.normal(size=n_points), "b": rng.uniform(size=n_points), "time": times}
+    bare, full = (len(EmbeddingDisplay(points, columns=each).to_html()) for each in ({}, columns))
+    assert (full - bare) / n_points < 4e6 / 70_000

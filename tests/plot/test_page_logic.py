@@ -181,6 +181,7 @@ def test_missing_values_leave_with_a_range_unless_they_are_asked_for(page):
     ask = page(4, values=[1, 2, 3, None])
     assert ask(ROWS, ["setEnd", 0, "low", 2]) == [1, 2]
     assert ask(ROWS, ["toggleMissing", 0]) == [1, 2, 3]
+    assert ask(ROWS, ["setEnd", 0, "low", 3]) == [2, 3]
     assert ask("state.filters", ["setEnd", 0, "low", None]) == {}
     assert ask(ROWS, ["toggleMissing", 0]) == [0, 1, 2]
 

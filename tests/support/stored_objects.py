@@ -92,9 +92,13 @@ def make_objects(inputs):
         "jaccard": fit(sne, _baskets(points), metric="jaccard", neighbors="approximate"),
         "grown": fit(sne, points[:90]).partial_fit(points[90:]),
         "density": fit(sne, points, density=1),
-        "supervised": clone(sne).set_params(supervision=0.5).fit(points, ["a", "b", None, "c"] * 25),
+        "supervised": clone(sne)
+        .set_params(supervision=0.5)
+        .fit(points, ["a", "b", None, "c"] * 25),
         "wide-rows": fit(sne, _widened(points), solver="fast", neighbors="approximate"),
-        "walks": random_walks(_similarities(points, points), n_walks=2, length=8, p=2, q=0.5, random_state=0),
+        "walks": random_walks(
+            _similarities(points, points), n_walks=2, length=8, p=2, q=0.5, random_state=0
+        ),
         "density-scorer": make_density_scorer(),
         "retrieval-scorer": make_retrieval_scorer(),
         "triplet-scorer": make_triplet_scorer(n_triplets=200),

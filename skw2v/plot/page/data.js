@@ -11,6 +11,14 @@ function readMap(data) {
   return { ...data, allRows, shuffledRows: shuffled(allRows), columns, levels, neighbors, is3d };
 }
 
+/** Give a column with its cells, which are compressed if they are many numbers or dates. */
+async function inflated({ deflated, ...column }) {
+  if (!deflated) return column;
+  const bytes = Uint8Array.from(atob(deflated), (letter) => letter.charCodeAt(0));
+  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
+  return { ...column, ...(await new Response(stream).json()) };
+}
+
 function unpack({ width, digits }) {
   const numbers = new Int32Array(digits.length / width);
   for (let at = 0; at < digits.length; at++) {

@@ -1,6 +1,7 @@
 // Puts the page together. An event becomes an action, which gives the next state, which is drawn.
 
-const map = readMap(JSON.parse(byId("data").textContent));
+const stored = JSON.parse(byId("data").textContent);
+const map = readMap({ ...stored, columns: await Promise.all(stored.columns.map(inflated)) });
 const [area, search, status] = [byId("map"), byId("search"), document.querySelector("output")];
 const isTouch = matchMedia("(pointer: coarse)").matches;
 

@@ -30,10 +30,12 @@ function next(map, state, action, ...details) {
 const NEW_LIST = { nListed: ROWS_AT_ONCE, point: null, opened: null };
 const withRegion = (region) => ({ ...NEW_LIST, region, isDrawing: false, outline: null, sheet: "panel" });
 
+const isRange = ({ low, high }) => low !== null || high !== null;
+
 function withFilter(map, state, at, filter) {
   const filters = { ...state.filters, [at]: filter };
   const column = map.columns[at];
-  const isOpen = column.isScale && filter?.low === null && filter.high === null && filter.keepsMissing;
+  const isOpen = column.isScale && filter?.keepsMissing && !isRange(filter);
   if (!filter || isOpen || (!column.isScale && !passingCodes(column, filter).includes(false)))
     delete filters[at];
   return { ...NEW_LIST, filters };
@@ -63,15 +65,14 @@ const ACTIONS = {
     const isAlone = passing.every((passes, other) => passes === (other === code));
     return withFilter(map, state, at, isAlone ? undefined : { codes: [code], isOnly: true });
   },
-  /** Set the "low" or "high" end of a range. A row with no value is in no range. */
+  /** Set the "low" or "high" end of a range. A new range leaves out the rows with no value. */
   setEnd(map, state, at, end, value) {
     const column = map.columns[at];
     const isOpen = !Number.isFinite(value) || (end === "low" ? value <= column.low : value >= column.high);
-    const filter = { low: null, high: null, ...state.filters[at], [end]: isOpen ? null : value };
-    return withFilter(map, state, at, {
-      ...filter,
-      keepsMissing: filter.low === null && filter.high === null,
-    });
+    const before = state.filters[at] ?? { low: null, high: null };
+    const filter = { ...before, [end]: isOpen ? null : value };
+    const keepsMissing = isRange(filter) ? isRange(before) && before.keepsMissing : true;
+    return withFilter(map, state, at, { ...filter, keepsMissing });
   },
   toggleMissing(map, state, at) {
     const filter = state.filters[at] ?? { low: null, high: null, keepsMissing: true };
