@@ -1,6 +1,5 @@
 """The neighbour index: the distinct training rows, and a search for neighbours among them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from skw2v._neighbors._cpu import InvertedFileSearch, PrunedSparseSearch, hash_rows, projector
+from skw2v._neighbors._cpu import InvertedFileSearch, PrunedSparseSearch, hash_rows
 from skw2v._neighbors.approximate import InvertedFile, build_inverted_file, set_probes
 from skw2v._neighbors.approximate_sparse import Budget, find_budget
 from skw2v._neighbors.duplicates import (
@@ -19,7 +18,7 @@ from skw2v._neighbors.duplicates import (
 )
 from skw2v._neighbors.exact import PrecomputedSearch, exact_search
 from skw2v._neighbors.preprocessing import Metric, Preprocessor, Rows, fit_preprocessor
-from skw2v._neighbors.projection import find_axes
+from skw2v._neighbors.projection import project
 from skw2v._neighbors.search import Search
 from skw2v._neighbors.ties import tie_keys
 from skw2v._runtime.threads import ThreadPool, spans
@@ -160,24 +159,18 @@ def build_approximate(index: NeighborIndex, threads: ThreadPool) -> NeighborInde
     """Do the part of an approximate search that serves any number of neighbours."""
     if not index.preprocessor.is_dense_euclidean:
         return index
-    rng, rows, projected = np.random.default_rng(0), index.rows, None
-    if (axes := find_axes(rows, rng)) is not None:
-        project = projector(axes)
-        projected = _by_blocks(lambda block: project(rows[block]), len(rows), len(axes), threads)
+    rng, rows = np.random.default_rng(0), index.rows
+    axes, projected = project(rows, rng, threads)
     order, inverted_file = build_inverted_file(
         rows if projected is None else projected, rng, threads
     )
-
-    def sort(array: NDArray) -> NDArray:
-        return _by_blocks(lambda block: array[order[block]], len(array), array.shape[1], threads)
-
     places = np.empty_like(order)
     places[order] = np.arange(len(order))
     return replace(
         index,
-        rows=sort(rows),
+        rows=_take(rows, order, threads),
         axes=axes,
-        projected=None if projected is None else sort(projected),
+        projected=None if projected is None else _take(projected, order, threads),
         inverted_file=inverted_file,
         first_rows=index.first_rows[order],
         point_of_row=places[index.point_of_row],
@@ -198,16 +191,14 @@ def calibrate(index: NeighborIndex, k: int, threads: ThreadPool) -> NeighborInde
     return replace(index, budget=find_budget(index.preprocessor, rows, k, rng, threads))
 
 
-def _by_blocks(
-    make: Callable[[slice], NDArray], n: int, width: int, threads: ThreadPool
-) -> NDArray:
-    """Return n rows of float32, which are made in blocks that fit the cache."""
-    out = np.empty((n, width), np.float32)
+def _take(rows: NDArray, order: NDArray, threads: ThreadPool) -> NDArray:
+    """Return rows[order], which is made in blocks that fit the cache."""
+    out = np.empty(rows.shape, np.float32)
 
     def fill(span: tuple[int, int]) -> None:
-        out[slice(*span)] = make(slice(*span))
+        out[slice(*span)] = rows[order[slice(*span)]]
 
-    threads.map(fill, spans(n, max(1, 2**15 // width)))
+    threads.map(fill, spans(len(rows), max(1, 2**15 // rows.shape[1])))
     return out
 
 

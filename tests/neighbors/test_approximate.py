@@ -121,6 +121,20 @@ def test_wide_rows_are_projected_only_where_they_keep_their_neighbors(threads, k
     assert np.mean(found <= (1 + 1e-5) * true[:, -1:]) > 0.95
 
 
+def test_rare_groups_outside_the_samples_axes_keep_their_neighbors(threads):
+    """Each has a column of its own, as a rare category has once it is standardised."""
+    rng, n_rare, k = np.random.default_rng(0), 200, 15
+    X = np.zeros((12_000, 138))
+    X[:, :128] = rng.normal(size=(len(X), 8)) @ np.linalg.qr(rng.normal(size=(128, 8)))[0].T
+    X[range(n_rare), 128 + np.arange(n_rare) % 10] = 20
+    index = calibrate(build_approximate(build_index(X, "euclidean", threads), threads), k, threads)
+    assert index.axes is not None
+    assert_allclose(index.axes @ index.axes.T, np.eye(len(index.axes)), atol=1e-5)
+    assert_allclose(
+        np.linalg.norm(index.projected, axis=1), np.linalg.norm(index.rows, axis=1), 1e-3
+    )
+
+
 def test_a_map_of_projected_rows_depends_on_no_thread_count_or_batch():
     rng, settings = np.random.default_rng(0), {"neighbors": "approximate", "max_iter": 10}
     X, new = np.split(wide_rows(rng, 2540), [2500])
