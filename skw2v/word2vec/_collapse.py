@@ -20,7 +20,8 @@ def diagnose(words: WordVectors) -> str | None:
         return f"nearly all point one way (mean cosine {cosine:.3f})"
     counts = np.zeros(len(words), np.int64) if words.counts is None else words.counts
     # One epoch has the widest start, which is not small in very few dimensions.
-    limits = initial_widths(counts, len(words), vector_size) + min(1 / vector_size, 0.1)
+    widths = initial_widths(counts, len(words), vector_size)
+    limits = widths + np.minimum(np.maximum(widths, 1 / vector_size), 0.1)
     if max(vectors.max(), -vectors.min()) < limits.max() and (limits > abs(vectors).T).all():
         return "have hardly moved from their random initialization"
     return None

@@ -37,7 +37,7 @@ MAX_SUBWORD_RATES = {"skipgram": 0.08, "cbow": 0.3}
 SMALL_SHARE = 0.3
 FEWEST_EPOCHS, MOST_EPOCHS, MOST_TUNING_EPOCHS = 5, 100, 15
 #: A fit on n tokens may train on this × √n, not counting those that subsampling drops.
-BUDGET = 12_500
+BUDGET = 14_000
 #: From this many tokens on, the budget is too short for held-out passages to repay their search.
 LARGE_CORPUS = 8_000_000
 #: Among equally common words, a word has found its group once epochs × learning rate × its pairs in

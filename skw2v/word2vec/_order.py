@@ -22,7 +22,7 @@ SEGMENT, MAX_SEGMENTS = 64, 1 << 18
 #: A corpus that is too large for memory has fewer, since each is a read from the disk.
 MAX_SEGMENTS_ON_DISK = 1 << 15
 #: A long document is cut into segments too. Each takes a margin of its neighbours as context, of
-#: this many times the window's reach, so that windows stay whole after subsampling.
+#: this many times the window's reach, so that windows stay whole wherever subsampling falls.
 MARGIN = 4
 #: Those segments are this many margins long, so that the margins cost little.
 MARGINS_PER_SEGMENT = 100

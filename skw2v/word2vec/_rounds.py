@@ -46,7 +46,12 @@ class Rounds:
         threads: ThreadPool,
     ) -> None:
         self.corpus, self._plan, self._threads = corpus, plan, threads
-        reach = None if plan.params.is_unordered else plan.reach
+        n_kept = float(
+            np.sum(corpus.own_counts(np.arange(len(words))) * keep[words] * (words >= 0))
+        )
+        # In the corpus, a window also passes over the tokens that are dropped.
+        spread = round(corpus.n_tokens / max(n_kept, 1))
+        reach = None if plan.params.is_unordered else plan.reach * spread
         self._segments = (
             Segments.to_shuffle(corpus, reach) if plan.params.shuffle else Segments.in_order(corpus)
         )

@@ -72,8 +72,9 @@ class Training:
         if options.epochs == "auto" and not is_one_pass and initial is None:
             affordable = affordable_epochs(options, self.vocabulary, self.sample)
             self.most_epochs = min(2 * self.schedule.epochs, affordable)
-        # A fit that may be brief trains too little to outgrow a wide start.
-        may_be_brief = validation is not None and validation.brief is not None
+        # A fit that may be brief trains too little to outgrow a wide start, and so does a batch.
+        # New words among trained ones have no need of it.
+        may_be_brief = is_one_pass or initial is not None or bool(validation and validation.brief)
         words_per_epoch = 0 if may_be_brief else model.totals.n_words / self.schedule.epochs
         settings = params, self.sample, words_per_epoch, history.seed, history.n_epochs
         self.trainer = Trainer(model, selection, corpus, *settings, threads)

@@ -80,6 +80,7 @@ class Word2VecTransformer(CacheMixin, CallbackSupportMixin, TextTransformer):
     epochs : int or "auto", default="auto"
         Passes over the corpus. "auto" holds some passages out of the first epochs, and shortens
         the fit once their pairs are predicted no better. The later epochs train on everything.
+        It trains on if the vectors have not separated.
     learning_rate : float or "auto", default="auto"
         The initial learning rate. "auto" is lower where no token is rare, as in walks and sessions,
         and higher for skip-gram with few `epochs`. CBOW divides an update among the context's
@@ -119,7 +120,7 @@ class Word2VecTransformer(CacheMixin, CallbackSupportMixin, TextTransformer):
     n_jobs : int, default=None
         Threads. None is this process's share of the cores.
     random_state : int, RandomState or None, default=None
-        Seeds the initialization, subsampling, windows and negatives.
+        Seeds the initialization, shuffling, subsampling, windows and negatives.
     verbose : int, default=0
         1 shows progress bars on standard error.
 

@@ -151,3 +151,10 @@ def test_collapsed_vectors_show_without_a_warning_until_they_separate():
 def test_a_model_of_the_first_release_can_tell_whether_it_collapsed():
     stored = Path(__file__).parents[1] / "compatibility/0.1.0/skipgram.pickle"
     assert pickle.loads(stored.read_bytes()).collapsed_ is False
+
+
+def test_a_new_word_among_many_starts_with_little_noise():
+    """It has few updates in a batch, which a wide start would drown."""
+    model = make(learning_rate=1e-9).partial_fit(np.arange(20_000).reshape(-1, 10))
+    model.partial_fit([[0, -1]] * 100)
+    assert np.abs(model.word_vectors_[-1]).max() <= 0.5 / model.vector_size

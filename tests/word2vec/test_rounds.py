@@ -113,6 +113,15 @@ def test_a_basket_stays_whole_and_a_huge_one_is_trained_in_parts(monkeypatch):
     assert np.ptp(np.flatnonzero((tokens != END) & (tokens < 450))) == 449
 
 
+@pytest.mark.filterwarnings("ignore::skw2v.exceptions.CollapsedEmbeddingWarning")
+def test_a_long_document_of_mostly_rare_tokens_loses_no_pair_at_its_cuts():
+    rng, n = np.random.default_rng(0), 200_000
+    tokens = np.where(rng.random(n) < 0.05, rng.integers(200, size=n), 1000 + np.arange(n))
+    model = Word2VecTransformer(8, epochs=3, sample=0, shrink_window=False, random_state=0)
+    n_pairs = [model.set_params(shuffle=s).fit([tokens.tolist()]).n_pairs_ for s in (True, False)]
+    assert n_pairs[0] == n_pairs[1]
+
+
 def test_each_order_of_the_documents_is_equally_likely():
     tokens = np.int32([0, END, 1, 2, END, 3, END])
     orders = Counter(tuple(shuffle_documents(tokens, key)) for key in range(3000))
