@@ -32,11 +32,11 @@ def read_edges(
 ) -> tuple[sp.csr_array, list[str]]:
     """Return a graph's weights, and its nodes' names in the order of first mention."""
     numbers, cells = _read_rows(path, options)
-    places, width = (0, 1, 2), 3
+    places, width, header = (0, 1, 2), 3, list[str]()
     if len(cells) and not options.no_header and (options.header or _has_header(cells)):
-        header = [name.lower() for name in _listed(cells[0])]
-        places, width = _places(header), max(3, len(header))
-        numbers, cells = numbers[1:], cells[1:]
+        header, cells = _without_row_names(_listed(cells[0]), cells[1:])
+        numbers, header = numbers[1:], [name.lower() for name in header]
+        places, width = _places(header, cells), max(3, len(header))
     if not len(cells):
         raise ValueError(f"{path} has no edges.")
     ends, names = import_optional("pandas").factorize(cells[:, places[:2]].ravel())
@@ -47,7 +47,7 @@ def read_edges(
     is_edge = is_node[ends].all(axis=1) & ~cells[:, width:].astype(bool).any(axis=1)
     if len(bad := np.flatnonzero(~(is_edge & np.isfinite(weights) & (weights >= 0)))):
         row = _listed(cells[bad[0]])
-        advice = " If this row names the columns, pass --header." if bad[0] == 0 else ""
+        advice = " If this row names the columns, pass --header." * (not (bad[0] or header))
         raise ValueError(
             "An edge is two nodes and, optionally, a weight of at least 0, but row "
             f"{numbers[bad[0]]} of {path} has {short_repr(row)}."
@@ -103,6 +103,8 @@ def _has_header(rows: NDArray) -> bool:
     names = [cell.lower() for cell in first]
     if any({*pair} <= {*names} for pair in HEADERS) or names[2:3] == ["weight"]:
         return True
+    if len(first) > 2 and not first[0]:  # No edge starts so, but names above pandas' index do.
+        return True
     nodes = set(rows[1:, :2].flat) - {None}
     if len(rows) < 3 or nodes & {*first[:2]} or not all(map(math.isnan, map(_number, names))):
         return False
@@ -117,7 +119,18 @@ def _has_header(rows: NDArray) -> bool:
     return False
 
 
-def _places(names: list[str]) -> tuple[int, int, int]:
+def _without_row_names(names: list[str], rows: NDArray) -> tuple[list[str], NDArray]:
+    """pandas and R save the rows' numbers in a first column, whose name is empty or left out."""
+    if len(names) > 2 and not names[0]:
+        return names[1:], rows[:, 1:]
+    if 2 <= len(names) == rows.shape[1] - 1 and rows[:, -1].astype(bool).all():
+        firsts = rows[:, 0].tolist()
+        if "".join(firsts).isdecimal() and len(set(firsts)) == len(firsts):
+            return names, rows[:, 1:]
+    return names, rows
+
+
+def _places(names: list[str], rows: NDArray) -> tuple[int, int, int]:
     """Give the columns of an edge's two nodes and its weight. The last may be beyond the row."""
     pair = next((pair for pair in HEADERS if {*pair} <= {*names}), None)
     source, target = map(names.index, pair) if pair else (0, 1)
@@ -125,7 +138,11 @@ def _places(names: list[str]) -> tuple[int, int, int]:
         return source, target, names.index("weight")
     others = [name for name in names[2:] if name not in GEPHI_COLUMNS]
     if {source, target} == {0, 1} and names[2:] == others and len(others) <= 1:
-        return source, target, 2
+        if not others:
+            return source, target, 2
+        if not all(math.isnan(_number(cell or "")) for cell in rows[:, 2]):
+            warnings.warn(f"Column {short_repr(others[0])} is taken for the weight.", stacklevel=2)
+            return source, target, 2
     warnings.warn("No column is named weight, so each edge counts as 1.", stacklevel=2)
     return source, target, max(3, len(names))
 

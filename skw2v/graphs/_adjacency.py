@@ -37,6 +37,7 @@ def _matrix_edges(matrix: Any) -> sp.coo_array:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(
             f"graph must be square, with a row and a column for each node; got {matrix.shape}. "
+            "For an array of edges, pass networkx.Graph(edges.tolist()). "
             "For a bipartite graph B, pass scipy.sparse.block_array([[None, B], [B.T, None]])."
         )
     if matrix.dtype.kind not in "biuf":

@@ -75,6 +75,8 @@ def test_a_limit_cuts_a_square_matrix_both_ways(skw2v):
         ("Source,Target,Type,Weight\nb,#a,Directed,2\n#a,c d,Directed,1\nc d,b,,0.5\n", []),
         ("Id;Weight;Target;Source;Label\n0;2;#a;b;x\n1;1;c d;#a;\n2;0.5;b;c d;\n", []),
         ("one,other,weight\rb,#a,2\r#a,c d\rc d,b,0.5\r", []),
+        (",u,v,weight\n0,b,#a,2\n1,#a,c d,1\n2,c d,b,0.5\n", []),
+        ('"from" "to" "weight"\n"1" "b" "#a" 2\n"2" "#a" "c d" 1\n"5" "c d" "b" 0.5\n', []),
         ("b|#a|2\n#a|c d\nc d|b|0.5\n", ["--delimiter", "|"]),
     ],
 )
@@ -115,6 +117,24 @@ def test_words_above_numbered_nodes_are_the_columns_names(skw2v, names, sign):
     Path("g.txt").write_text((names + "100 200\n200 300\n300 100\n").replace(" ", sign))
     assert skw2v("map", "g.txt", "--edges", *QUICK).status == 0
     assert list(read_map()[1][:, 0]) == ["100", "200", "300"]
+
+
+@pytest.mark.parametrize("head", [",src,dst", ",0,1", '"","V1","V2"', "from,to"])
+def test_the_row_numbers_of_pandas_and_r_are_no_nodes(skw2v, head):
+    Path("g.csv").write_text(f"{head}\n1,100,200\n2,200,300\n3,300,100\n")
+    assert skw2v("map", "g.csv", "--edges", *QUICK).status == 0
+    assert list(read_map()[1][:, 0]) == ["100", "200", "300"]
+
+
+@pytest.mark.filterwarnings("always::UserWarning")
+@pytest.mark.parametrize(
+    ("name", "cell", "warning"),
+    [("year", 2020, "'year' is taken for the weight"), ("kind", "likes", "No column is named")],
+)
+def test_a_third_column_of_another_name_is_pointed_out(skw2v, name, cell, warning):
+    Path("g.csv").write_text(f"from,to,{name}\na,b,{cell}\nb,c,{cell}\n")
+    status, _, err = skw2v("map", "g.csv", "--edges", *QUICK)
+    assert (status, warning in err) == (0, True)
 
 
 @pytest.mark.filterwarnings("always::UserWarning")
