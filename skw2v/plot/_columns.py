@@ -76,7 +76,7 @@ def neighbor_lists(given: Any, n_points: int) -> NDArray[np.int32]:
 def text_column(name: str, given: Any, n_points: int) -> list[str]:
     items = column(name, given, n_points)
     if _is_float32(given):  # As a Python float, 0.1 would be 0.10000000149011612.
-        items = items.astype(np.float32)
+        return ["" if is_missing(item) else str(np.float32(item)) for item in items]
     return ["" if is_missing(item) else str(item) for item in items]
 
 
@@ -138,7 +138,7 @@ def _dtype(given: Any) -> Any:
 
 
 def _is_float32(given: Any) -> bool:
-    return str(getattr(given, "dtype", "")) == "float32"
+    return str(getattr(given, "dtype", "")).lower() == "float32"
 
 
 def _cell(item: Any) -> Any:

@@ -85,9 +85,9 @@ def name_clusters(
         most frequent. Numbers name nothing. Labels of mostly four words or more count as `texts`.
     assignments : array-like of shape (n_points,), default=None
         Each point's cluster, found in any way, as a number or a string. A negative number or a
-        missing value is noise. The result is one level, with the clusters in sorted order, so that
-        ``names[k]`` is for cluster k of a scikit-learn clusterer. With nothing else to name them
-        by, they keep these names.
+        missing value is noise. The result is one level, which numbers the clusters from 0 in
+        sorted order. So if they are the numbers from 0 on, as a scikit-learn clusterer's are,
+        ``names[k]`` is for cluster k. One with nothing else to name it by keeps its own name.
     n_levels : int, default=3
         The most levels. Each has about four times as many clusters as the one before it.
     n_words : int, default=3
@@ -100,8 +100,8 @@ def name_clusters(
     Returns
     -------
     list of ClusterLevel
-        The coarsest first, each with its largest cluster first. A small map has fewer levels, and
-        one of under 30 points has none, unless you give `assignments`.
+        The coarsest first. Without `assignments`, each has its largest cluster first, a small map
+        has fewer levels, and one of under 30 points has none.
 
     Notes
     -----
@@ -144,7 +144,8 @@ def name_clusters(
     if assignments is not None:
         own_names, cut = _own_clusters(assignments, n_points)
         is_bare = texts is None and classes is None and labels is None
-        named = [(own_names if is_bare else name(cut), cut)]
+        found = own_names if is_bare else name(cut)
+        named = [([new or own for new, own in zip(found, own_names, strict=True)], cut)]
     elif n_points < 2 * MIN_MEAN_SIZE:
         named = []
     elif texts is None and classes is not None:
@@ -161,7 +162,7 @@ def name_clusters(
             tokenizer,
         )
         for names, cut in named
-        if any(names) or assignments is not None
+        if any(names)
     ]
 
 

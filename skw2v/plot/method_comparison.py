@@ -91,7 +91,7 @@ class MethodComparisonDisplay:
         X : array-like or documents
         methods : list of str, default=("tsne", "wtsne", "asne", "ssne")
         n_neighbors, classes, values, legend_title
-            As in the constructor.
+            As in the constructor. Under `supervision`, `classes` are also the fits' y.
         ax : array-like of matplotlib Axes, default=None
             One for each method.
         **kwargs
@@ -112,7 +112,7 @@ class MethodComparisonDisplay:
         EmbeddingDisplay(np.zeros((np.shape(rows)[0], sne.n_components)), **colors)
         embeddings, scores = {}, {}
         for method in methods:
-            embeddings[method] = sne.set_params(method=method).fit(rows).embedding_
+            embeddings[method] = sne.set_params(method=method).fit(rows, classes).embedding_
             scores[method] = mean_neighbor_preservation(
                 rows, sne.embedding_, n_neighbors, **neighbor_settings(sne)
             )

@@ -157,6 +157,11 @@ def test_one_cluster_a_tiny_map_and_clusters_with_only_their_own_names():
     ]
 
 
+def test_ones_own_cluster_with_no_telling_word_keeps_its_name():
+    (level,) = name_clusters(two_blobs(), texts=["the same"] * 50, assignments=["a", "b"] * 25)
+    assert level.names == ["a", "b"]
+
+
 def test_a_figure_names_and_colours_ones_own_clusters_with_noise_in_grey():
     levels = name_clusters(two_blobs(), texts=SUBJECTS, assignments=OWN)
     display = EmbeddingDisplay(two_blobs(), clusters=levels).plot()

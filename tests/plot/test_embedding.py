@@ -88,6 +88,18 @@ def test_values_may_be_numbers_as_a_spreadsheet_writes_them():
     np.testing.assert_array_equal(display.values, [1200.5, np.nan, np.nan, 3])
 
 
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+@pytest.mark.parametrize("last", [0.2, None])
+def test_a_column_of_float32_has_only_its_own_digits(library, last):
+    if library == "pandas":
+        column = pd.Series([0.1, 1, 2, last], dtype="Float32")
+    else:
+        polars = pytest.importorskip("polars")
+        column = polars.Series([0.1, 1, 2, last], dtype=polars.Float32)
+    cells = EmbeddingDisplay(SQUARE, columns={"a": column}).columns["a"]
+    assert (cells[0], cells[3]) == ("0.1", "0.2" if last else "")
+
+
 DAYS = pd.Series(pd.to_datetime(["2021-03-01", None, "2022-03-01", "2024-03-01"]))
 
 

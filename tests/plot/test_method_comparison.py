@@ -24,6 +24,13 @@ def test_each_panel_is_its_methods_map_and_is_titled_with_its_score(iris):
     assert [text.get_text() for text in legend.get_texts()] == ["0", "1", "2"]
 
 
+def test_the_classes_are_a_supervised_maps_labels(iris):
+    sne = SNE(supervision=1, max_iter=60, random_state=0)
+    display = MethodComparisonDisplay.from_estimator(sne, iris.data, classes=iris.target)
+    expected = sne.fit_transform(iris.data, iris.target)
+    np.testing.assert_array_equal(display.embeddings["tsne"], expected)
+
+
 def test_a_pipeline_is_scored_against_its_last_steps_input(iris):
     pipeline = make_pipeline(PCA(3), SNE(3, metric="cosine", max_iter=60, random_state=0))
     display = MethodComparisonDisplay.from_estimator(
