@@ -8,12 +8,12 @@ import numpy as np
 from hard_data import HARD_CORPORA
 from harness import THREADS, print_header, print_row
 from sklearn.neighbors import NearestNeighbors
+from word2vec import ALGORITHMS
 from word2vec_data import Corpus, hard_corpora, labelled_texts, wikipedia
 
 from skw2v import DocumentPooler, Word2VecTransformer
 from skw2v.exceptions import CollapsedEmbeddingWarning
 
-ALGORITHMS = [(a, o) for a in ("skipgram", "cbow") for o in ("negative", "hierarchical")]
 SMALL, LARGE = (1, 2, 4, 8, 16, 32), (5, 10, 20)
 
 
@@ -50,10 +50,10 @@ CORPORA = {
 
 def cell(corpus, algorithm, choices, n_jobs):
     """Give the last of the corpus's scores and the epochs, for "auto" and for the best choice."""
-    found = []
+    found, (architecture, objective) = [], algorithm.split("-")
     for epochs in ("auto", *choices):
         model = Word2VecTransformer(epochs=epochs, n_jobs=n_jobs, random_state=0)
-        model.set_params(architecture=algorithm[0], objective=algorithm[1]).fit(corpus.documents)
+        model.set_params(architecture=architecture, objective=objective).fit(corpus.documents)
         found.append(([*corpus.score(model.word_vectors_).values()][-1], model.epochs_))
     return " / ".join(f"{score:.3f} ({epochs})" for score, epochs in (found[0], max(found[1:])))
 
@@ -61,11 +61,12 @@ def cell(corpus, algorithm, choices, n_jobs):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=list(CORPORA))
+    parser.add_argument("--algorithms", nargs="+", choices=ALGORITHMS, default=ALGORITHMS)
     parser.add_argument("--jobs", type=int, default=THREADS)
     options = parser.parse_args()
     warnings.simplefilter("ignore", CollapsedEmbeddingWarning)
-    print_header("corpus", *map("-".join, ALGORITHMS))
+    print_header("corpus", *options.algorithms)
     for name in options.corpora:
         load, choices = CORPORA[name]
         corpus = load()
-        print_row(name, *(cell(corpus, each, choices, options.jobs) for each in ALGORITHMS))
+        print_row(name, *(cell(corpus, each, choices, options.jobs) for each in options.algorithms))

@@ -93,6 +93,7 @@ def walks():
 
 CORPORA = {
     "wikipedia": wikipedia,
+    "wikipedia-5m": lambda: wikipedia(stop=62_000),
     "wikipedia-end": lambda: wikipedia(start=190_000),
     "news": news,
     "walks": walks,
