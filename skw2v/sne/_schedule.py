@@ -119,11 +119,14 @@ def _measure_exaggeration(points: Points, walk: RandomWalk, options: Options) ->
     # While a map is small its forces are linear, and an eigenvector of P's Laplacian shrinks once
     # the exaggeration exceeds 1 / its eigenvalue. Each axis needs one that grows, or is flattened.
     safe = float(np.clip(1 / (4 * walk.eigenvalue(options.n_components)), 2, 32))
-    # Above three dimensions a manifold has room to untangle unaided.
-    if safe < 4 or options.n_components > MAX_TREE_COMPONENTS or walk.dimension() > 2.5:
+    n_neighborhoods = len(points.first_rows) / np.min(points.perplexity)
+    # Above three dimensions a manifold has room to untangle unaided. But the fit is short, so
+    # large clusters that touch are parted early or not at all.
+    if options.n_components > MAX_TREE_COMPONENTS:
+        return max(safe, min(12, float(np.sqrt(n_neighborhoods / 20)))), False
+    if safe < 4 or walk.dimension() > 2.5:
         return safe, False
     # A sheet's eigenvalues fall as 1 / n, and soon under what the estimate resolves.
-    n_neighborhoods = len(points.first_rows) / np.min(points.perplexity)
     return float(np.clip(n_neighborhoods / 4, safe, 256)), True
 
 
