@@ -48,7 +48,7 @@ def assert_agrees(found, expected, path=""):
 
 
 def test_every_release_is_there():
-    assert {"0.1.0", "0.2.0"} <= {folder.name for folder in RELEASES}
+    assert {"0.1.0", "0.2.0", "0.3.0"} <= {folder.name for folder in RELEASES}
 
 
 @pytest.mark.usefixtures("instruction_set")

@@ -95,7 +95,7 @@ def make_objects(inputs):
         "supervised": clone(sne)
         .set_params(supervision=0.5)
         .fit(points, ["a", "b", None, "c"] * 25),
-        "wide-rows": fit(sne, _widened(points), solver="fast", neighbors="approximate"),
+        "wide-rows": fit(sne, _widened(_blended(points)), neighbors="approximate"),
         "walks": random_walks(
             _similarities(points, points), n_walks=2, length=8, p=2, q=0.5, random_state=0
         ),
@@ -119,7 +119,13 @@ def _similarities(first, second):
 
 def _widened(points):
     """Give rows of many columns and few principal axes, which an index projects."""
-    return points @ np.cos(np.arange(4 * 300).reshape(4, 300) ** 2)
+    return points @ np.cos(np.arange(4 * 128).reshape(4, 128) ** 2)
+
+
+def _blended(points):
+    """Give the points and blends of them, since an index projects only many rows."""
+    blends = [0.9 * points + 0.1 * np.roll(points, 4 * shift, axis=0) for shift in range(1, 11)]
+    return np.vstack([points, *blends])[:1024]
 
 
 def _baskets(points):
