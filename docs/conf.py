@@ -16,7 +16,8 @@ smartquotes = False
 default_role = "literal"
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
-autodoc_default_options = {"members": True, "inherited-members": True}
+# The words "of shape" in a type would link to an attribute of that name.
+autodoc_default_options = {"exclude-members": "shape", "members": True, "inherited-members": True}
 napoleon_google_docstring = False
 napoleon_use_ivar = True
 napoleon_use_rtype = False
