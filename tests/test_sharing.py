@@ -282,7 +282,7 @@ def test_a_callback_sees_every_fit_and_leaves_no_entry():
             return True
 
     base = make_words()
-    for _ in range(2):
+    for _ in range(2):  # The second time, there is an entry that the callback must not get.
         assert len(clone(clone(base).set_callbacks(Stop())).fit(TEXTS).loss_curve_) == 1
         assert len(clone(base).fit(TEXTS).loss_curve_) == 4
 

@@ -1,6 +1,6 @@
 """Word2VecTransformer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, MutableSequence
 from contextlib import ExitStack
 from functools import cached_property
 from typing import Any, Self, cast
@@ -273,7 +273,8 @@ class Word2VecTransformer(CacheMixin, CallbackSupportMixin, TextTransformer):
         callbacks = FitCallbacks(self, X, _labels(y, corpus), "epoch", training.most_epochs)
         self._train(training, None, callbacks, threads, undo)
         self._check_outcome()
-        remember(cache, Outcome.of(training))
+        if training.is_done:
+            remember(cache, Outcome.of(training))
         callbacks.end_fit()
 
     @all_or_nothing
@@ -576,8 +577,8 @@ class Word2VecTransformer(CacheMixin, CallbackSupportMixin, TextTransformer):
 
 def _has_callbacks(estimator: Any) -> bool:
     """scikit-learn has no way to ask, and keeps them in a list under a private name."""
-    lists = (value for value in vars(estimator).values() if isinstance(value, list) and value)
-    return any(hasattr(items[0], "on_fit_task_end") for items in lists)
+    lists = (value for value in vars(estimator).values() if isinstance(value, MutableSequence))
+    return any(hasattr(items[0], "on_fit_task_end") for items in lists if items)
 
 
 def _labels(y: Any, corpus: EncodedCorpus) -> Any:
