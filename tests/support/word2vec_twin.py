@@ -135,21 +135,18 @@ class Twin:
                 self.update_pair(trained, tokens[centre], rate, key)
                 np.add.at(self.inputs, words, (trained - mean) / len(words))
 
-    def update_path(self, h, target, rate, top, chosen=0):
+    def update_path(self, h, target, rate, top):
         """Train a path on the rows of `h`, and give their gradients. `top` sums the top nodes'."""
         nodes, signs = self.path(target)
         gradients = rate * self.logistic_gradients(h @ self.outputs[nodes].T, signs)
         limit = max(rate, MAX_NODE_GRADIENT)
         gradients *= self.clip("nodes", limit / np.maximum(limit, np.abs(gradients).sum(axis=0)))
-        deltas = gradients @ self.outputs[nodes]
-        below_top = gradients[:, [node not in top for node in nodes]]
-        weights = len(h) / 2 * below_top @ below_top[chosen] * (np.arange(len(h)) != chosen)
-        deltas += np.outer(weights, h[chosen])
-        for node, column in zip(nodes, gradients.T, strict=True):
-            if node in top:
-                top[node] += len(h) * np.append(column[chosen] * h[chosen], h[chosen] @ h[chosen])
-            else:
-                self.outputs[node] += column @ h
+        deltas, is_free = np.zeros_like(h), np.array([node not in top for node in nodes])
+        for vector, row, delta in zip(h, gradients, deltas, strict=True):
+            delta += row @ self.outputs[nodes]
+            self.outputs[nodes] += np.outer(row * is_free, vector)
+        for node, gradient in zip(nodes[~is_free], gradients[0, ~is_free], strict=True):
+            top[node] += len(h) * np.append(gradient * h[0], h[0] @ h[0])
         self.n_pairs += len(h)
         return deltas
 
@@ -234,7 +231,8 @@ class Twin:
                 if plan.params.architecture == "skipgram":
                     for piece in pieces(words, MAX_CONTEXTS):
                         chosen = below(draw(key, centre), len(piece))
-                        deltas = self.update_path(self.inputs[piece], target, rate, top, chosen)
+                        piece[0], piece[chosen] = piece[chosen], piece[0]
+                        deltas = self.update_path(self.inputs[piece], target, rate, top)
                         updates += zip(piece, repeat(1), deltas)
                     continue
                 if plan.paths:

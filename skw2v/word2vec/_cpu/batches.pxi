@@ -1,16 +1,16 @@
 # A round in batches of windows: CBOW, and skip-gram with hierarchical softmax, on many threads.
 #
-# A window reads rows of many partitions, so the input rows are frozen during a batch. It has four
+# A window reads rows of many partitions, so the input rows are frozen during a batch. It has these
 # phases, in each of which a row has at most one writer. A span is one task's consecutive windows.
 #   PREPARE, by span: find the windows, and for CBOW their means;
 #   TRAIN, by output partition: update its rows, and leave a gradient for each mean or pair;
-#   SHARE, by span: sum those gradients for each token;
-#   APPLY, by input partition: add those sums to the input rows, clipped where a word has many.
+#   SHARE, by span, and only in CBOW: sum the means' gradients for each token;
+#   APPLY, by input partition: add the gradients to the input rows, clipped where a word has many.
 #
-# A span's part of `batch_rows` starts with a row for each token that its windows can reach, for
-# the sums. Skip-gram's gradients follow, and CBOW's lie among them.
+# In CBOW, a span's part of `batch_rows` has a row for each token that its windows can reach, for
+# the sums, and the means lie among them. In skip-gram it has a row for each pair, by token.
 
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memset
 
 from skw2v._runtime.random_streams cimport draw
@@ -22,7 +22,7 @@ from skw2v._runtime.tasks cimport claim_turn
 
 
 cdef enum:
-    PREPARE, TRAIN, SHARE, APPLY, N_BATCH_PHASES
+    PREPARE, TRAIN, SHARE, APPLY
 
 cdef enum:
     NO_PARTITION = 255
@@ -40,22 +40,78 @@ cdef inline Window span_of(
     )
 
 
+cdef inline Window tokens_reached(const Window* windows, Window span) noexcept nogil:
+    """In short documents these are far fewer than the longest document's reach allows."""
+    cdef Window reached = span
+    cdef Py_ssize_t at
+    for at in range(span.start, span.stop):
+        reached.start = min(reached.start, windows[at].start)
+        reached.stop = max(reached.stop, windows[at].stop)
+    return reached
+
+
+cdef inline void weigh_tokens(
+    const Model* model, const Window* windows, Window span, Window reached, float* weights
+) noexcept nogil:
+    """Set the weight of each token reached, and of one more: its pairs, or its shares of means."""
+    cdef Py_ssize_t at
+    cdef float share = 1, weight = 0
+    for at in range(reached.start, reached.stop + 1):
+        weights[at] = 0
+    for at in range(span.start, span.stop):  # First as differences between neighbours.
+        if model.is_cbow:
+            share = <float>1 / max(1, context_size(windows[at]))
+        weights[windows[at].start] += share
+        weights[at] -= share
+        weights[at + 1] += share
+        weights[windows[at].stop] -= share
+    for at in range(reached.start, reached.stop):
+        weight += weights[at]
+        weights[at] = weight
+
+
+cdef inline void describe_tokens(
+    const Model* model, const Round* this, Shared* shared, Scratch* scratch, const Window* windows,
+    Window span, int task,
+) noexcept nogil:
+    """Give a weight and rows to each token that the span's windows reach, also beyond its ends."""
+    cdef Py_ssize_t n_slots = model.span + 2 * model.reach, first = span.start - model.reach, at
+    cdef Py_ssize_t first_row = task * model.span_rows, row = first_row, slot
+    cdef Window reached = tokens_reached(windows, span)
+    cdef float* weights = scratch.token_weights - first
+    cdef int32_t* next_rows = scratch.next_rows - first
+    cdef float least = <float>0.25 / model.reach  # Half the least share: less is rounding error.
+    memset(shared.sum_partitions + task * n_slots, NO_PARTITION, n_slots)
+    weigh_tokens(model, windows, span, reached, weights)
+    for at in range(reached.start, reached.stop):
+        if weights[at] > least:
+            slot = task * n_slots + at - first
+            next_rows[at] = first_row + at - first if model.is_cbow else row
+            shared.token_sums[slot] = TokenSum(
+                WordWeight(this.tokens[at], weights[at]), next_rows[at]
+            )
+            shared.sum_partitions[slot] = model.input_partition[this.tokens[at]]
+            row += <int>weights[at]
+    if not model.is_cbow:
+        place_gradients(windows, span, next_rows, shared.pair_rows + first_row)
+
+
 cdef inline void prepare_span(
     const Model* model, const Round* this, Shared* shared, Scratch* scratch, Window span,
     Window coming, int task,
 ) noexcept nogil:
-    """Describe a span's centres, and give each its rows."""
+    """Describe a span's centres and tokens, and give each its rows."""
     cdef Window* windows = shared.windows + task * MAX_SPAN - span.start
-    cdef Py_ssize_t row = task * model.span_rows + 2 * model.reach, n_pairs = 0, at, slot, n
+    cdef Py_ssize_t row = task * model.span_rows, n_pairs = 0, at, slot, n
     prefetch(this.tokens + coming.start)
     find_windows(model, this, span.start, span.stop, windows)
+    describe_tokens(model, this, shared, scratch, windows, span, task)
     memset(shared.centre_partitions + task * MAX_SPAN, NO_PARTITION, MAX_SPAN)
     if model.is_cbow:
+        row += 2 * model.reach
         average_windows(
             model, this, scratch, windows, span, coming, shared.batch_rows + row * model.stride
         )
-    else:
-        row += model.span
     for at in range(span.start, span.stop):
         slot, n = task * MAX_SPAN + at - span.start, context_size(windows[at])
         shared.centres[slot] = Centre(at, windows[at], row)
@@ -118,72 +174,15 @@ cdef inline double train_partition(
     return loss
 
 
-cdef inline Window tokens_reached(const Window* windows, Window span) noexcept nogil:
-    """In short documents these are far fewer than the longest document's reach allows."""
-    cdef Window reached = span
-    cdef Py_ssize_t at
-    for at in range(span.start, span.stop):
-        reached.start = min(reached.start, windows[at].start)
-        reached.stop = max(reached.stop, windows[at].stop)
-    return reached
-
-
-cdef inline void weigh_tokens(
-    const Model* model, const Window* windows, Window span, Window reached, float* weights
-) noexcept nogil:
-    """Set the weight of each token reached, and of one more: its pairs, or its shares of means."""
-    cdef Py_ssize_t at
-    cdef float share = 1, weight = 0
-    for at in range(reached.start, reached.stop + 1):
-        weights[at] = 0
-    for at in range(span.start, span.stop):  # First as differences between neighbours.
-        if model.is_cbow:
-            share = <float>1 / max(1, context_size(windows[at]))
-        weights[windows[at].start] += share
-        weights[at] -= share
-        weights[at + 1] += share
-        weights[windows[at].stop] -= share
-    for at in range(reached.start, reached.stop):
-        weight += weights[at]
-        weights[at] = weight
-
-
-cdef inline void share_span(
-    const Model* model, const Round* this, Shared* shared, Scratch* scratch, Window span,
-    int task,
-) noexcept nogil:
-    """Sum the span's gradients for each token that its windows reach, also beyond its ends."""
-    cdef Py_ssize_t n_slots = model.span + 2 * model.reach, first = span.start - model.reach, at
-    cdef Py_ssize_t first_row = task * model.span_rows, slot
-    cdef const Window* windows = shared.windows + task * MAX_SPAN - span.start
-    cdef Window reached = tokens_reached(windows, span)
-    cdef float* sums = shared.batch_rows + first_row * model.stride
-    cdef float* weights = scratch.token_weights - first
-    cdef float least = <float>0.25 / model.reach  # Half the least share: less is rounding error.
-    cdef Py_ssize_t first_gradient = 2 * model.reach if model.is_cbow else n_slots
-    prefetch_row(sums + first_gradient * model.stride, AHEAD * model.stride)
-    memset(shared.sum_partitions + task * n_slots, NO_PARTITION, n_slots)
-    weigh_tokens(model, windows, span, reached, weights)
-    for at in range(reached.start, reached.stop):
-        if weights[at] > least:
-            slot = task * n_slots + at - first
-            shared.token_sums[slot] = TokenSum(
-                WordWeight(this.tokens[at], weights[at]), first_row + at - first
-            )
-            shared.sum_partitions[slot] = model.input_partition[this.tokens[at]]
-    if model.is_cbow:
-        share_means(model, scratch, windows, span, sums)
-    else:
-        share_pairs(model, windows, span, reached, sums)
-
-
 cdef inline void apply_partition(
     const Model* model, Shared* shared, Scratch* scratch, float rate, int partition
 ) noexcept nogil:
-    """Add the tokens' sums to the rows of an input partition."""
+    """Add the tokens' gradients to the rows of an input partition."""
     cdef Py_ssize_t size = model.n_partitions * (model.span + 2 * model.reach), i, j
-    cdef Pair* listed = scratch.pairs  # a token's sum, and its word's place in the hash table
+    cdef Pair* listed = scratch.pairs
     cdef Py_ssize_t n = list_partition(shared.sum_partitions, size, partition, listed)
+    cdef Pair* changes = scratch.changes
+    cdef Py_ssize_t n_changes = 0, place, k
     cdef WordWeight* table = scratch.word_weights
     cdef WordWeight entry
     cdef TokenSum token
@@ -193,19 +192,23 @@ cdef inline void apply_partition(
     cdef const float* change
     cdef const float* coming_change
     cdef vec scale
-    for i in range(CELLS_PER_TOKEN * n):
-        table[i] = WordWeight(-1, 0)
+    memset(table, 0, CELLS_PER_TOKEN * n * sizeof(WordWeight))
+    for i in range(n):
+        prefetch(shared.token_sums + listed[i].input_row)
     for i in range(n):
         token = shared.token_sums[listed[i].input_row]
-        listed[i] = Pair(token.row, add_weight(table, CELLS_PER_TOKEN * n, token.share))
+        place = add_weight(table, CELLS_PER_TOKEN * n, token.share)
+        for k in range(1 if model.is_cbow else <int>token.share.weight):
+            changes[n_changes] = Pair(token.row + k, place)
+            n_changes += 1
         if i < AHEAD:
             prefetch_row(shared.batch_rows + token.row * model.stride, model.dim)
             prefetch_row(model.inputs + token.share.word * model.stride, model.dim)
-    for i in range(n):
-        entry, ahead = table[listed[i].target], listed[min(i + AHEAD, n - 1)]
+    for i in range(n_changes):
+        entry, ahead = table[changes[i].target], changes[min(i + AHEAD, n_changes - 1)]
         scale = splat(context_scale(model, entry.weight, rate))
         row = model.inputs + entry.word * model.stride
-        change = shared.batch_rows + listed[i].input_row * model.stride
+        change = shared.batch_rows + changes[i].input_row * model.stride
         coming_row = model.inputs + table[ahead.target].word * model.stride
         coming_change = shared.batch_rows + ahead.input_row * model.stride
         for j from 0 <= j < model.dim by LANES:
@@ -224,9 +227,9 @@ cdef inline void train_in_batches(
     cdef SGD sgd = SGD(shared.batch_rows, 0, 0)
     cdef Window span, coming
     cdef int64_t phase
-    cdef int i, task, n_done
-    for phase in range(N_BATCH_PHASES * n_batches):
-        batch = phase // N_BATCH_PHASES
+    cdef int n_steps = 4 if model.is_cbow else 3, i, task, step, n_done
+    for phase in range(n_steps * n_batches):
+        batch, step = phase // n_steps, phase % n_steps
         sgd.rate = rate_at(this, (batch + 0.5) / n_batches)
         n_done = 0
         for i in range(model.n_partitions):
@@ -235,16 +238,19 @@ cdef inline void train_in_batches(
                 continue
             n_done += 1
             span = span_of(model, this, batch, n_batches, task)
-            if phase % N_BATCH_PHASES == PREPARE:
+            if step == PREPARE:
                 coming = span_of(model, this, batch, n_batches, (task + 1) % model.n_partitions)
                 prepare_span(model, this, shared, scratch, span, coming, task)
-            elif phase % N_BATCH_PHASES == TRAIN:
+            elif step == TRAIN:
                 sgd.key = draw(key, batch * model.n_partitions + task)
                 shared.losses[8 * task] += train_partition(model, this, shared, scratch, &sgd, task)
-            elif phase % N_BATCH_PHASES == SHARE:
-                share_span(model, this, shared, scratch, span, task)
+            elif step == SHARE and model.is_cbow:
+                share_means(
+                    model, scratch, shared.windows + task * MAX_SPAN - span.start, span,
+                    shared.batch_rows + task * model.span_rows * model.stride,
+                )
+            else:
                 if model.objective == HIERARCHICAL and task:
                     update_top(model, shared, sgd.rate, task - 1)
-            else:
                 apply_partition(model, shared, scratch, sgd.rate, task)
         end_phase(model, shared, phase, n_done)

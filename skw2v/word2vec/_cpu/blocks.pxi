@@ -7,9 +7,10 @@
 # outside for a while, and their rows stay in one thread's caches for that long.
 
 from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcpy, memset
 
 from skw2v._runtime.random_streams cimport draw
-from skw2v._runtime.simd cimport inlined_void
+from skw2v._runtime.simd cimport inlined_void, prefetch_to_write
 from skw2v._runtime.tasks cimport advance, claim_turn, peek, wait_for
 
 
@@ -21,13 +22,18 @@ cdef inline void find_blocks(
     const Model* model, const Shared* shared, int span, int64_t* starts
 ) noexcept nogil:
     """Set where each block's pairs from `span` start, and last the number of all pairs."""
-    cdef int n_blocks = model.n_partitions * model.n_partitions, block, other
+    cdef Py_ssize_t n_blocks = model.n_partitions * model.n_partitions, block, other
+    cdef int64_t[MAX_PARTITIONS * MAX_PARTITIONS] sizes
     cdef int64_t n_before = 0
+    memset(sizes, 0, n_blocks * sizeof(int64_t))
+    for other in range(model.n_partitions):
+        if other == span:
+            memcpy(starts, sizes, n_blocks * sizeof(int64_t))
+        for block in range(n_blocks):
+            sizes[block] += shared.pair_counts[other * n_blocks + block]
     for block in range(n_blocks):
-        for other in range(model.n_partitions):
-            if other == span:
-                starts[block] = n_before
-            n_before += shared.pair_counts[other * n_blocks + block]
+        starts[block] += n_before
+        n_before += sizes[block]
     starts[n_blocks] = n_before
 
 
@@ -57,6 +63,7 @@ cdef inline inlined_void place_pairs(
             count = row + model.output_partition[pair.target]
             if writes:
                 shared.pairs[count[0]] = pair
+                prefetch_to_write(shared.pairs + count[0] + 8)
             count[0] += 1
 
 

@@ -94,6 +94,7 @@ cdef inline void share_means(
     cdef float* stop
     cdef const float* gradient
     cdef vec share, g
+    prefetch_row(sums + 2 * reach * stride, AHEAD * stride)
     memset(scratch.ring, 0, (model.ring_mask + 1) * stride * sizeof(float))
     memset(running, 0, dim * sizeof(float))
     for at in range(span.start - reach, span.stop + reach):
@@ -125,18 +126,17 @@ cdef inline double train_means(
 ) noexcept nogil:
     """Train means of a batch, each on its centre's path, and give the loss."""
     cdef Py_ssize_t[PATHS_LISTED + 1] bounds
-    cdef vec squares = splat(0)
+    cdef float** means = scratch.contexts
+    cdef float[LANES] squares
     cdef double loss = 0
-    cdef float* mean
+    cdef Path path
     cdef Py_ssize_t i
+    store(squares, splat(0))
     list_paths(model, scratch, pairs, n_pairs, bounds)
     for i in range(n_pairs):
-        mean = shared.batch_rows + pairs[min(i + 2, n_pairs - 1)].input_row * model.stride
-        prefetch_row(mean, model.dim)
-        mean = shared.batch_rows + pairs[i].input_row * model.stride
-        squares = squares + squares_of(model.dim, mean)
-        loss += update_mean(
-            model, scratch, rate, listed_path(model, scratch, bounds + i, partition), mean
-        )
-    shared.top_squares[16 * partition] += total(squares)
+        means[i] = shared.batch_rows + pairs[i].input_row * model.stride
+    for i in range(n_pairs):
+        path = listed_path(model, scratch, bounds, i, n_pairs, partition)
+        train_path(model, scratch, rate, path, means + i, means + i, 1, &loss, squares)
+    shared.top_squares[16 * partition] += total(load(squares))
     return loss

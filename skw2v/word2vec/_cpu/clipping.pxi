@@ -119,7 +119,7 @@ cdef inline Py_ssize_t add_weight(
 ) noexcept nogil:
     """Add a token's weight to its word's in a hash table, and give the word's place there."""
     cdef Py_ssize_t at = below(token.word * 0x9E3779B97F4A7C15ULL, size)
-    while (table[at].word != token.word) & (table[at].word >= 0):
+    while (table[at].word != token.word) & (table[at].weight > 0):
         at = at + 1 if at + 1 < size else 0
     table[at] = WordWeight(token.word, table[at].weight + token.weight)
     return at

@@ -8,14 +8,12 @@
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
-from skw2v._runtime.simd cimport LANES, load, muladd, prefetch, splat, store, vec
+from skw2v._runtime.simd cimport LANES, inlined_void, load, muladd, prefetch, splat, store
 
 
-cdef struct Path:
-    float** nodes
-    const float* signs
-    Py_ssize_t length
-    Py_ssize_t n_top  # the first nodes, whose gradients go to scratch.top_sums
+cdef enum:
+    PATHS_AHEAD = 2  # between the prefetch of a path's nodes and their use
+    RESULTS_AHEAD = 4  # the same for the rows that take gradients
 
 
 cdef inline Py_ssize_t list_path(
@@ -48,85 +46,54 @@ cdef inline void list_paths(
 
 
 cdef inline Path listed_path(
-    const Model* model, const Scratch* scratch, const Py_ssize_t* bounds, int partition
+    const Model* model, const Scratch* scratch, const Py_ssize_t* bounds, Py_ssize_t i,
+    Py_ssize_t n_paths, int partition,
 ) noexcept nogil:
     return Path(
-        scratch.rows + bounds[0], scratch.signs + bounds[0], bounds[1] - bounds[0],
-        model.top_depths[partition],
+        scratch.rows + bounds[i], scratch.signs + bounds[i], bounds[i + 1] - bounds[i],
+        model.top_depths[partition], scratch.rows + bounds[min(i + 1 + PATHS_AHEAD, n_paths)],
     )
 
 
-cdef inline float update_mean(
-    const Model* model, Scratch* scratch, float rate, Path path, float* mean
+cdef inline inlined_void train_path(
+    const Model* model, Scratch* scratch, float rate, Path path, float** vectors, float** results,
+    Py_ssize_t m, double* loss, float* squares,
 ) noexcept nogil:
-    """Train a path on one vector, which is replaced by its gradient. Give the loss."""
-    score_vector(model.dim, scratch, mean, path.nodes, path.length)
-    cdef float loss = logistic(scratch.values, path.signs, path.length, rate)
-    multiply(REPLACE, model.dim, Operands(
-        mean, path.nodes, path.length, scratch.values, scratch.top_sums, path.n_top, 0, 0, NULL
-    ))
-    return loss
+    """Train a path on m vectors, and put their gradients in `results`. Add to the `loss`.
 
-
-cdef inline void weigh_chosen(
-    float* gradients, Py_ssize_t n_nodes, Py_ssize_t m, Py_ssize_t chosen
-) noexcept nogil:
-    """After n_nodes × m gradients, put the weight of the `chosen` vector in each one's update.
-
-    Pair by pair, a node has taken g h from the window's earlier vectors by the time that a later
-    one takes g times the node. So vector i gains Σ g[k, i] g[k, j] h[j] from each j before it, or
-    from half of the others on average. The chosen vector stands for them all. Without this term,
-    large vectors answer fewer analogies. The top nodes are frozen, and must not count in it.
+    All are scored first, and then each updates the nodes in turn. The top nodes average a whole
+    batch's gradients, so a sample serves them: that of the first vector, times m. `squares` gains
+    its squared norm as often. The rows that follow in the two lists are prefetched.
     """
-    cdef Py_ssize_t i, k
-    cdef vec products
-    for i from 0 <= i < m by LANES:
-        products = splat(0)
-        for k in range(n_nodes):
-            products = muladd(
-                load(gradients + k * m + i), splat(gradients[k * m + chosen]), products
-            )
-        store(gradients + n_nodes * m + i, splat(<float>0.5 * m) * products)
-    gradients[n_nodes * m + chosen] = 0
-
-
-cdef inline float update_contexts(
-    const Model* model, Scratch* scratch, float rate, Path path, float** contexts, Py_ssize_t m,
-    Py_ssize_t chosen, float* gradients,
-) noexcept nogil:
-    """Train a path on m vectors at once, in three matrix products, and give the loss.
-
-    The vectors' own gradients go in m consecutive rows. Those that follow them in `contexts` are
-    prefetched. The top nodes average a whole batch's gradients, so a sample serves them: that of
-    the `chosen` vector, times m.
-    """
-    cdef float* results[MAX_CONTEXTS]
     cdef Py_ssize_t n = path.length, i, k
-    cdef float* following
-    cdef float loss
-    for i in range(m):
-        results[i] = gradients + i * model.stride
-    for k in range(n):
-        for i from 0 <= i < MAX_CONTEXTS by LANES:
-            store(scratch.score_signs + k * m + i, splat(path.signs[k]))
-    score_vectors(model.dim, scratch, contexts, m, path.nodes, n, results)
-    loss = logistic(scratch.values, scratch.score_signs, m * n, rate)
+    cdef float[LANES] square
+    cdef const float* signs = path.signs
+    cdef PathUpdate x
+    for i from 0 <= i < m - 1 by 2:
+        score_path(model.dim, vectors + i, 2, &path, scratch.sums + i * LANES, m)
+    if m % 2:
+        score_path(model.dim, vectors + m - 1, 1, &path, scratch.sums + (m - 1) * LANES, m)
+    finish_scores(scratch, m * n)
+    if m > 1:
+        signs = scratch.score_signs
+        for k in range(n):
+            for i from 0 <= i < MAX_CONTEXTS by LANES:
+                store(scratch.score_signs + k * m + i, splat(path.signs[k]))
+    loss[0] += logistic(scratch.values, signs, m * n, rate)
     clip_nodes(scratch.values, n, m, rate)
-    weigh_chosen(scratch.values + path.n_top * m, n - path.n_top, m, chosen)
-    following, path.nodes[n] = path.nodes[n], contexts[chosen]
-    multiply(SET, model.dim, Operands(
-        NULL, path.nodes, n + 1, scratch.values, &results[0], m, 1, m, contexts + MAX_CONTEXTS
-    ))
-    path.nodes[n] = following
-    multiply(ADD, model.dim, Operands(
-        NULL, contexts, m, scratch.values + path.n_top * m, path.nodes + path.n_top,
-        n - path.n_top, m, 1, path.nodes + n + path.n_top,
-    ))
-    for k in range(path.n_top):
-        add_row(
-            model.dim, m * scratch.values[k * m + chosen], contexts[chosen], scratch.top_sums[k]
-        )
-    return loss
+    store(square, splat(0))
+    x.nodes, x.length, x.n_top, x.m, x.squares = path.nodes, n, path.n_top, m, square
+    for i from 0 <= i < m by 2:
+        x.gradients, x.top_sums = scratch.values + i, NULL if i else scratch.top_sums
+        for k in range(2):
+            x.vectors[k], x.results[k] = vectors[i + k], results[i + k]
+            x.coming[2 * k] = vectors[i + k + AHEAD]
+            x.coming[2 * k + 1] = results[i + k + RESULTS_AHEAD]
+        if i + 1 < m:
+            update_path(model.dim, x, 2)
+        else:
+            update_path(model.dim, x, 1)
+    store(squares, muladd(splat(m), load(square), load(squares)))
 
 
 cdef inline float* top_sum(

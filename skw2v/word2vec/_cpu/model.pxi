@@ -79,7 +79,7 @@ cdef struct Window:  # tokens[start:stop], less the centre
 cdef struct Centre:  # of a window in a batch
     int32_t position  # in the round's tokens
     Window window
-    int32_t row  # in batch_rows: of its mean, or the first of its pairs' gradients
+    int32_t row  # of its mean in batch_rows, or where its pairs start in pair_rows
 
 cdef struct WordWeight:  # a word, and its number of pairs or the sum of its shares of means
     int32_t word
@@ -87,7 +87,7 @@ cdef struct WordWeight:  # a word, and its number of pairs or the sum of its sha
 
 cdef struct TokenSum:  # the sum of a token's gradients in a batch
     WordWeight share
-    int32_t row  # in batch_rows
+    int32_t row  # in batch_rows; in skip-gram, of the first term, as each pair's has its own
 
 cdef struct Shared:  # what the threads of one round share
     int64_t* counters  # zero at first
@@ -98,6 +98,7 @@ cdef struct Shared:  # what the threads of one round share
     Pair* pairs
     # Batches: for each window, then for each token that a task's windows reach
     float* batch_rows
+    int32_t* pair_rows  # skip-gram: the row for each pair's gradient
     Centre* centres
     uint8_t* centre_partitions
     TokenSum* token_sums
@@ -113,18 +114,22 @@ cdef struct Scratch:  # one per thread
     float* negatives
     float* gradients  # GROUP rows
     float* ring  # CBOW: running sums for the tokens around a window
-    # Listed rows: output rows, with their labels as signs; input rows; where a path's updates go.
+    # Listed rows: output rows, with their labels as signs; input rows, and where their gradients
+    # go; where the updates of the top nodes go.
     float** rows
     float* signs
     float** contexts
+    float** results
     float** top_sums
     # For each score: its partial sums by lane, its value, and in a matrix of scores its sign.
     float* sums
     float* values
     float* score_signs
     Pair* pairs
+    Pair* changes  # a row to add, and its word's place in `word_weights`
+    int32_t* next_rows  # by token, where its next pair's gradient goes
     float* token_weights
-    WordWeight* word_weights  # a hash table
+    WordWeight* word_weights  # a hash table, whose empty cells weigh nothing
 
 
 cdef inline float rate_at(const Round* this, double fraction) noexcept nogil:

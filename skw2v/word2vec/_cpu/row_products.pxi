@@ -1,4 +1,4 @@
-# Small matrix products over rows that lie anywhere in memory. Each is taken a block of columns at a
+# Products of a vector with rows that lie anywhere in memory. Each is taken a block of columns at a
 # time, with as many SIMD vectors in a block as sixteen registers have room for.
 
 from skw2v._runtime.simd cimport (
@@ -14,20 +14,12 @@ cdef enum:
 cdef enum Product:
     SCORE  # values[i] = LANES numbers that add up to vector · rows[i]
     UPDATE  # vector += Σ values[i] rows[i], and rows[i] += values[i] vector
-    REPLACE  # UPDATE, but vector = Σ values[i] rows[i], and results[i] stand in for the first rows
-    SET  # results[r] = Σ values[r, i] rows[i]
-    ADD  # results[r] += Σ values[r, i] rows[i]
 
 cdef struct Operands:
     float* vector
     float** rows
     Py_ssize_t n_rows
     float* values
-    float** results
-    Py_ssize_t n_results
-    Py_ssize_t result_step  # values[r, i] is values[r * result_step + i * row_step].
-    Py_ssize_t row_step
-    float** coming  # SET and ADD prefetch one of these rows for each result.
 
 
 cdef inline void prefetch_row(const float* row, Py_ssize_t dim) noexcept nogil:
@@ -59,26 +51,18 @@ cdef inline inlined_void score_columns(
 
 
 cdef inline inlined_void update_columns(
-    const Operands* x, Py_ssize_t j, const int n_vectors, const bint replaces
+    const Operands* x, Py_ssize_t j, const int n_vectors
 ) noexcept nogil:
     cdef vec[MAX_VECTORS] delta
     cdef vec g, u
     cdef float* vector = settled(x.vector + j)
-    cdef Py_ssize_t n_frozen = x.n_results if replaces else 0, i
-    cdef float* coming = x.rows[n_frozen]
+    cdef float* coming = x.rows[0]
     cdef float* row
-    cdef float* result
+    cdef Py_ssize_t i
     cdef int k
     for k in range(n_vectors):
         delta[k] = splat(0)
-    for i in range(n_frozen):
-        row, result = settled(x.rows[i] + j), settled(x.results[i] + j)
-        g = splat(x.values[i])
-        for k in range(n_vectors):
-            delta[k] = muladd(g, load(row + k * LANES), delta[k])
-            u = load_once(result + k * LANES)
-            store(result + k * LANES, muladd(g, load(vector + k * LANES), u))
-    for i in range(n_frozen, x.n_rows):
+    for i in range(x.n_rows):
         row, coming = settled(coming + j), x.rows[i + 1]  # Addresses are loaded ahead of stores.
         g = splat(x.values[i])
         for k in range(n_vectors):
@@ -86,32 +70,7 @@ cdef inline inlined_void update_columns(
             delta[k] = muladd(g, u, delta[k])
             store(row + k * LANES, muladd(g, load(vector + k * LANES), u))
     for k in range(n_vectors):
-        store(vector + k * LANES, delta[k] if replaces else load(vector + k * LANES) + delta[k])
-
-
-cdef inline inlined_void sum_columns(
-    const Operands* x, Py_ssize_t j, const int n_vectors, const bint adds
-) noexcept nogil:
-    cdef vec[MAX_VECTORS] sums
-    cdef vec weight
-    cdef float* result
-    cdef const float* row
-    cdef const float* weights
-    cdef Py_ssize_t r, i
-    cdef int k
-    for r in range(x.n_results):
-        result, row = settled(x.results[r] + j), settled(x.coming[r] + j)
-        weights = x.values + r * x.result_step
-        for k in range(n_vectors):
-            sums[k] = load(result + k * LANES) if adds else splat(0)
-            if k * LANES % 16 == 0:
-                prefetch(row + k * LANES)
-        for i in range(x.n_rows):
-            row, weight = settled(x.rows[i] + j), splat(weights[i * x.row_step])
-            for k in range(n_vectors):
-                sums[k] = muladd(weight, load(row + k * LANES), sums[k])
-        for k in range(n_vectors):
-            store(result + k * LANES, sums[k])
+        store(vector + k * LANES, load(vector + k * LANES) + delta[k])
 
 
 cdef inline inlined_void take_columns(
@@ -119,10 +78,8 @@ cdef inline inlined_void take_columns(
 ) noexcept nogil:
     if product == SCORE:
         score_columns(x, j, n_vectors)
-    elif product == UPDATE or product == REPLACE:
-        update_columns(x, j, n_vectors, product == REPLACE)
     else:
-        sum_columns(x, j, n_vectors, product == ADD)
+        update_columns(x, j, n_vectors)
 
 
 cdef inline inlined_void multiply(const Product product, Py_ssize_t dim, Operands x) noexcept nogil:
@@ -167,12 +124,3 @@ cdef inline void add_row(
     cdef Py_ssize_t j
     for j from 0 <= j < dim by LANES:
         store(row + j, muladd(splat(scale), load(change + j), load(row + j)))
-
-
-cdef inline vec squares_of(Py_ssize_t dim, const float* row) noexcept nogil:
-    """Give LANES numbers that add up to the row's squared norm."""
-    cdef vec squares = splat(0)
-    cdef Py_ssize_t j
-    for j from 0 <= j < dim by LANES:
-        squares = muladd(load(row + j), load(row + j), squares)
-    return squares

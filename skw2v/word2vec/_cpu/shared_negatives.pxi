@@ -268,6 +268,8 @@ cdef inline double update_block(
     memset(sums, 0, sizeof(sums))  # A short group leaves some unset, and 0 × NaN is not 0.
     cursor.index = cursor.first_negative = cursor.n_drawn = 0
     cursor.n_groups = (n_pairs + GROUP - 1) // GROUP
+    for i in range(TILE):
+        prefetch(noise_cell(model, partition, draw(sgd.key, i)))
     draw_tile(&cursor, model, sgd, partition)
     fill_group(group, &cursor, model, scratch, sgd, pairs, n_pairs)
     while cursor.index < cursor.n_groups:

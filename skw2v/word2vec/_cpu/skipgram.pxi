@@ -4,11 +4,10 @@
 # they train it in batches (batches.pxi), where the window's words predict the centre. Those are the
 # same pairs the other way round, and they share one path.
 
-from libc.stdint cimport uint64_t
-from libc.string cimport memset
+from libc.stdint cimport int32_t, uint64_t
 
 from skw2v._runtime.random_streams cimport below, draw
-from skw2v._runtime.simd cimport LANES, load, prefetch, splat, store, total, vec
+from skw2v._runtime.simd cimport LANES, load, splat, store, total
 
 
 cdef inline void skipgram_in_order(
@@ -37,45 +36,49 @@ cdef inline double train_windows(
 ) noexcept nogil:
     """Train windows of a batch, each on its centre's path, and give the loss."""
     cdef Py_ssize_t[PATHS_LISTED + 1] bounds
-    cdef Py_ssize_t n_listed = 0, first, n, m, chosen, i
+    cdef Py_ssize_t n_listed = 0, first, n, m, chosen, i, k
     cdef float** contexts = scratch.contexts
+    cdef float** results = scratch.results
     cdef const Centre* centre
-    cdef vec squares = splat(0)
+    cdef float[LANES] squares
     cdef double loss = 0
     cdef Path path
+    store(squares, splat(0))
     list_paths(model, scratch, pairs, n_pairs, bounds)
     for i in range(n_pairs):
         centre = shared.centres + pairs[i].input_row
-        n_listed += list_context(model, this, centre.window, centre.position, contexts + n_listed)
+        n = list_context(model, this, centre.window, centre.position, contexts + n_listed)
+        for k in range(n):
+            results[n_listed + k] = (
+                shared.batch_rows + shared.pair_rows[centre.row + k] * model.stride
+            )
+        for first from n_listed <= first < n_listed + n by MAX_CONTEXTS:
+            m = min(<Py_ssize_t>MAX_CONTEXTS, n_listed + n - first)
+            chosen = first + below(draw(sgd.key, centre.position), m)  # for the top nodes
+            contexts[first], contexts[chosen] = contexts[chosen], contexts[first]
+            results[first], results[chosen] = results[chosen], results[first]
+        n_listed += n
     for i in range(n_pairs):
-        centre = shared.centres + pairs[i].input_row
-        path = listed_path(model, scratch, bounds + i, partition)
-        n = context_size(centre.window)
+        path = listed_path(model, scratch, bounds, i, n_pairs, partition)
+        n = context_size(shared.centres[pairs[i].input_row].window)
         for first from 0 <= first < n by MAX_CONTEXTS:
             m = min(<Py_ssize_t>MAX_CONTEXTS, n - first)
-            chosen = below(draw(sgd.key, centre.position), m)
-            loss += update_contexts(
-                model, scratch, sgd.rate, path, contexts + first, m, chosen,
-                shared.batch_rows + (centre.row + first) * model.stride,
+            train_path(
+                model, scratch, sgd.rate, path, contexts + first, results + first, m, &loss, squares
             )
-            squares = squares + splat(m) * squares_of(model.dim, contexts[first + chosen])
-        contexts += n
-    shared.top_squares[16 * partition] += total(squares)
+        contexts, results = contexts + n, results + n
+    shared.top_squares[16 * partition] += total(load(squares))
     return loss
 
 
-cdef inline void share_pairs(
-    const Model* model, const Window* windows, Window span, Window reached, float* sums
+cdef inline void place_gradients(
+    const Window* windows, Window span, int32_t* next_rows, int32_t* pair_rows
 ) noexcept nogil:
-    """Set each token's row of `sums` to the sum of its pairs' gradients, which follow the sums."""
-    cdef Py_ssize_t dim = model.dim, stride = model.stride, centre, at, j
-    cdef const float* gradient = sums + (model.span + 2 * model.reach) * stride
-    cdef float* row = sums + (reached.start - span.start + model.reach) * stride
-    memset(row, 0, (reached.stop - reached.start) * stride * sizeof(float))
+    """Give each pair of a span the next row of its context token, for its gradient."""
+    cdef Py_ssize_t centre, at, token
     for centre in range(span.start, span.stop):
         for at in range(windows[centre].start, windows[centre].stop - 1):
-            row = sums + (at + (at >= centre) - span.start + model.reach) * stride
-            for j from 0 <= j < dim by LANES:
-                prefetch(gradient + AHEAD * stride + j)
-                store(row + j, load(row + j) + load(gradient + j))
-            gradient += stride
+            token = at + (at >= centre)
+            pair_rows[0] = next_rows[token]
+            next_rows[token] += 1
+            pair_rows += 1

@@ -20,6 +20,7 @@ include "clipping.pxi"
 include "logistic_loss.pxi"
 include "negative_sampling.pxi"
 include "shared_negatives.pxi"
+include "path_products.pxi"
 include "hierarchical_softmax.pxi"
 include "softmax.pxi"
 include "objectives.pxi"
@@ -75,7 +76,8 @@ cdef class RoundTrainer:
         model.window, model.shrink_window = params.window, params.shrink_window
         model.is_cbow = params.architecture == "cbow"
         model.n_partitions, model.span = plan.n_partitions, plan.span
-        model.span_rows = plan.span + 2 * plan.reach * (1 if model.is_cbow else 1 + plan.span)
+        n_around = 2 * plan.reach
+        model.span_rows = plan.span + n_around if model.is_cbow else plan.span * n_around
         model.ring_mask = (1 << (2 * plan.reach + 1).bit_length()) - 1 if plan.span else 0
         model.input_partition = <uint8_t*>self.hold(plan.input_partition, np.uint8)
         model.output_partition = <uint8_t*>self.hold(plan.output_partition, np.uint8)
@@ -116,7 +118,9 @@ cdef class RoundTrainer:
         shared.windows = <Window*>self.allocate(n_windows, sizeof(Window))
         if plan.span:
             n_sums = self.count_sums()
-            shared.batch_rows = <float*>self.allocate(n_partitions * self.model.span_rows, row_size)
+            n_rows = n_partitions * self.model.span_rows
+            shared.batch_rows = <float*>self.allocate(n_rows, row_size)
+            shared.pair_rows = <int32_t*>self.allocate(n_rows, sizeof(int32_t))
             shared.centres = <Centre*>self.allocate(n_centres, sizeof(Centre))
             shared.centre_partitions = <uint8_t*>self.allocate(n_centres, 1)
             shared.token_sums = <TokenSum*>self.allocate(n_sums, sizeof(TokenSum))
@@ -150,11 +154,16 @@ cdef class RoundTrainer:
             scratch.rows = <float**>self.allocate(n_rows, sizeof(float*))
             scratch.signs = <float*>self.allocate(n_rows, sizeof(float))
             scratch.contexts = <float**>self.allocate(n_contexts, sizeof(float*))
+            scratch.results = <float**>self.allocate(n_contexts, sizeof(float*))
             scratch.top_sums = <float**>self.allocate(plan.most_rows, sizeof(float*))
             scratch.sums = <float*>self.allocate(n_scores * LANES, sizeof(float))
             scratch.values = <float*>self.allocate(n_scores, sizeof(float))
             scratch.score_signs = <float*>self.allocate(n_scores, sizeof(float))
             scratch.pairs = <Pair*>self.allocate(self.count_sums() + 8, sizeof(Pair))
+            scratch.changes = <Pair*>self.allocate(
+                plan.n_partitions * self.model.span_rows, sizeof(Pair)
+            )
+            scratch.next_rows = <int32_t*>self.allocate(self.count_sums(), sizeof(int32_t))
             scratch.token_weights = <float*>self.allocate(self.count_sums(), sizeof(float))
             scratch.word_weights = <WordWeight*>self.allocate(
                 CELLS_PER_TOKEN * self.count_sums(), sizeof(WordWeight)
