@@ -3,6 +3,7 @@
 # Built once.
 compiled = [
   '_runtime/cpu_features.pyx',
+  '_runtime/permutation.pyx',
   'cooccurrence/_cpu/count_pairs.pyx',
   'graphs/_cpu/walks.pyx',
   'text/_cpu/encode.pyx',

@@ -21,7 +21,8 @@ from skw2v._neighbors.preprocessing import Metric, Preprocessor, Rows, fit_prepr
 from skw2v._neighbors.projection import project
 from skw2v._neighbors.search import Search
 from skw2v._neighbors.ties import tie_keys
-from skw2v._runtime.threads import ThreadPool, spans
+from skw2v._runtime.permutation import permute_rows
+from skw2v._runtime.threads import ThreadPool
 
 #: Up to this many points, an exact search takes no longer than building an approximate one.
 _FEW_POINTS = 4000
@@ -155,8 +156,13 @@ def index_among(
     return calibrate(build_approximate(part, threads), k, threads) if is_large else part
 
 
-def build_approximate(index: NeighborIndex, threads: ThreadPool) -> NeighborIndex:
-    """Do the part of an approximate search that serves any number of neighbours."""
+def build_approximate(
+    index: NeighborIndex, threads: ThreadPool, overwrite: bool = False
+) -> NeighborIndex:
+    """Do the part of an approximate search that serves any number of neighbours.
+
+    With `overwrite`, it sorts the rows where they are, and `index` may not be used again.
+    """
     if not index.preprocessor.is_dense_euclidean:
         return index
     rng, rows = np.random.default_rng(0), index.rows
@@ -164,13 +170,16 @@ def build_approximate(index: NeighborIndex, threads: ThreadPool) -> NeighborInde
     order, inverted_file = build_inverted_file(
         rows if projected is None else projected, rng, threads
     )
+    rows = rows if overwrite else rows.copy()
+    matrices = [rows] if projected is None else [rows, projected]
+    threads.map(lambda matrix: permute_rows(matrix, order), matrices)
     places = np.empty_like(order)
     places[order] = np.arange(len(order))
     return replace(
         index,
-        rows=_take(rows, order, threads),
+        rows=rows,
         axes=axes,
-        projected=None if projected is None else _take(projected, order, threads),
+        projected=projected,
         inverted_file=inverted_file,
         first_rows=index.first_rows[order],
         point_of_row=places[index.point_of_row],
@@ -189,17 +198,6 @@ def calibrate(index: NeighborIndex, k: int, threads: ThreadPool) -> NeighborInde
     if index.preprocessor.centre is None:
         return index
     return replace(index, budget=find_budget(index.preprocessor, rows, k, rng, threads))
-
-
-def _take(rows: NDArray, order: NDArray, threads: ThreadPool) -> NDArray:
-    """Return rows[order], which is made in blocks that fit the cache."""
-    out = np.empty(rows.shape, np.float32)
-
-    def fill(span: tuple[int, int]) -> None:
-        out[slice(*span)] = rows[order[slice(*span)]]
-
-    threads.map(fill, spans(len(rows), max(1, 2**15 // rows.shape[1])))
-    return out
 
 
 def _new_index(

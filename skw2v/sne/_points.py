@@ -73,16 +73,21 @@ def find_points(X: Rows, options: Options, threads: ThreadPool, cache: Cache = N
     )
     solver = choose_solver(options.solver, len(index.first_rows), options.n_components)
     plan = plan_affinities(index, solver, options)
-    index = prepare_index(index, X.shape[1], plan, threads, cache)
+    index = prepare_index(index, X.shape[1], plan, threads, cache, overwrite=cache.store is None)
     return points_of_index(index, plan, threads, options.verbose, cache)
 
 
 def prepare_index(
-    index: NeighborIndex, n_features: int, plan: Plan, threads: ThreadPool, cache: Cache = NO_CACHE
+    index: NeighborIndex,
+    n_features: int,
+    plan: Plan,
+    threads: ThreadPool,
+    cache: Cache = NO_CACHE,
+    overwrite: bool = False,
 ) -> NeighborIndex:
-    """Give an exact index the plan's search, and weigh its points."""
+    """Give an exact index the plan's search, and weigh its points. See `build_approximate`."""
     if plan.is_approximate:
-        build = partial(build_approximate, index, threads)
+        build = partial(build_approximate, index, threads, overwrite)
         index = _shared_index(cache, "approximate index", build, index)
 
     def fit_to_plan() -> NeighborIndex:

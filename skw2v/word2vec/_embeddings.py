@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skw2v._runtime.memory import aligned_zeros, round_up
+from skw2v._runtime.permutation import permute_rows
 from skw2v._runtime.threads import spans
 
 #: A fit has diverged when a weight passes this. Healthy weights stay under about 20.
@@ -97,8 +98,7 @@ class Embeddings:
 def _gather_in_place(
     matrix: NDArray[np.float32], rows: NDArray[np.integer], vector_size: int
 ) -> NDArray[np.float32]:
-    for start, stop in spans(vector_size, 16):
-        matrix[:, start:stop] = matrix[rows, start:stop]
+    permute_rows(matrix, rows.astype(np.int64))
     return drop_padding(matrix, vector_size)
 
 

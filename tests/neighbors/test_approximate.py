@@ -151,3 +151,16 @@ def test_remote_rows_get_no_lists_of_their_own(threads):
     sizes = np.diff(build_inverted_file(X, rng, threads)[1].starts)
     # The mean size of a row's list, which is what a query pays for each probe.
     assert np.average(sizes, weights=sizes) < 3 * sizes.mean()
+
+
+def test_sorting_the_rows_in_place_gives_the_same_index_and_spares_the_input(threads):
+    X = wide_rows(np.random.default_rng(0)).astype(np.float32)
+    original, exact = X.copy(), build_index(X, "euclidean", threads)
+    rows = exact.rows.copy()
+    copied = build_approximate(exact, threads)
+    assert_array_equal(exact.rows, rows)
+    in_place = build_approximate(exact, threads, overwrite=True)
+    assert in_place.rows is exact.rows
+    assert_array_equal(in_place.rows, rows[copied.first_rows])
+    assert_array_equal(in_place.projected, copied.projected)
+    assert_array_equal(X, original)

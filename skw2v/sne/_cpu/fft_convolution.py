@@ -36,11 +36,13 @@ class Convolution:
         spectrum = _kernel_spectrum(1 if is_line else height, width, spacing, self._dof)
         # Real charges need only the frequencies down to the middle; the rest mirror them.
         n_bands = height // 2 // lanes + 1
-        factors = np.zeros((n_bands * lanes, width), np.float32)
-        factors[: height // 2 + 1, _digit_reversal(width)] = spectrum / (height * width)
+        factors = np.zeros((n_bands * lanes, width // 2 + 1), np.float32)
+        factors[: height // 2 + 1] = spectrum / (height * width)
         factors[1 : height // 2] *= 2
+        bands = np.ascontiguousarray(factors.reshape(n_bands, lanes, -1).transpose(0, 2, 1))
+        frequencies = np.argsort(_digit_reversal(width))
         self._spectrum = aligned_zeros((n_bands, width, lanes))
-        self._spectrum[:] = factors.reshape(n_bands, lanes, width).transpose(0, 2, 1)
+        bands.take(np.minimum(frequencies, width - frequencies), 1, self._spectrum, "clip")
         self._tables = _twiddles(height), _twiddles(width), _digit_reversal(height)
         self._tiles = aligned_zeros((width // 2 // lanes + 1, n_bands, 2 * lanes**2))
 
@@ -66,12 +68,14 @@ def _twiddles(length: int) -> NDArray:
 
 
 def _kernel_spectrum(height: int, width: int, spacing: float, dof: float) -> NDArray:
-    """Transform the kernel, and divide out the blur of the two cubic B-splines."""
-    # The kernel is even on both axes, so its transform is the cosine transform of one quadrant.
+    """Transform the kernel, and divide out the blur of the two cubic B-splines.
+
+    The kernel is even on both axes, so this gives one quadrant, by the cosine transform of one.
+    """
     down, across = (spacing * np.arange(n // 2 + 1, dtype=np.float32) for n in (height, width))
     squares = down[:, None] ** 2 + across**2
     kernel = 1 / (1 + squares) if dof == 1 else np.exp(-dof * np.log1p(squares / dof))
     spectrum = fft.dctn(kernel, 1, axes=(0, 1) if height > 1 else 1, workers=1)
     splines = [(2 + np.cos(2 * np.pi * fft.rfftfreq(n))) / 3 for n in (height, width)]
     spectrum /= np.outer(*[spline.astype(np.float32) ** 2 for spline in splines])
-    return np.hstack([spectrum, spectrum[:, -2:0:-1]])
+    return spectrum
