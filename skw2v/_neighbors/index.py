@@ -152,8 +152,9 @@ def index_among(
     if index.is_precomputed:
         rows = rows[:, points]
     part = _new_index(index.preprocessor, rows, points, own, own)
-    is_large = index.is_approximate and len(points) > _FEW_POINTS
-    return calibrate(build_approximate(part, threads), k, threads) if is_large else part
+    if not index.is_approximate or len(points) <= _FEW_POINTS:
+        return part
+    return calibrate(build_approximate(part, threads, overwrite=True), k, threads)
 
 
 def build_approximate(
@@ -170,14 +171,15 @@ def build_approximate(
     order, inverted_file = build_inverted_file(
         rows if projected is None else projected, rng, threads
     )
-    rows = rows if overwrite else rows.copy()
-    matrices = [rows] if projected is None else [rows, projected]
-    threads.map(lambda matrix: permute_rows(matrix, order), matrices)
+    if overwrite:
+        permute_rows(rows, order)
+    if projected is not None:
+        permute_rows(projected, order)
     places = np.empty_like(order)
     places[order] = np.arange(len(order))
     return replace(
         index,
-        rows=rows,
+        rows=rows if overwrite else rows[order],
         axes=axes,
         projected=projected,
         inverted_file=inverted_file,

@@ -45,7 +45,8 @@ def nearest_rows(
         if not isinstance(source, NeighborIndex):
             source = build_index(source, metric, threads)
             if len(source.first_rows) > MAX_EXACT_ROWS:
-                source = calibrate(build_approximate(source, threads), N_LISTED, threads)
+                source = build_approximate(source, threads, overwrite=True)
+                source = calibrate(source, N_LISTED, threads)
         nearest = _search(source.search(threads), source.rows, threads)
         return _rows_of_points(nearest, source.point_of_row)
 

@@ -24,7 +24,7 @@ MAX_SPAN = 64
 #: Skip-gram keeps a gradient for each pair of a batch. So that these stay in the caches, a task
 #: takes one window, or as many as fit in this many pairs and floats of their gradients.
 PAIRS_PER_SPAN, FLOATS_PER_SPAN = 320, 48_000
-#: Each task of a batch keeps a sum for every token that its windows reach. Past this, those sums
+#: Each task of a batch keeps rows for every token that its windows reach. Past this, those rows
 #: would outweigh the batch.
 MAX_BATCH_REACH = 256
 

@@ -230,6 +230,8 @@ cdef inline void train_in_batches(
     cdef int n_steps = 4 if model.is_cbow else 3, i, task, step, n_done
     for phase in range(n_steps * n_batches):
         batch, step = phase // n_steps, phase % n_steps
+        if step == n_steps - 1:
+            step = APPLY
         sgd.rate = rate_at(this, (batch + 0.5) / n_batches)
         n_done = 0
         for i in range(model.n_partitions):
@@ -244,7 +246,7 @@ cdef inline void train_in_batches(
             elif step == TRAIN:
                 sgd.key = draw(key, batch * model.n_partitions + task)
                 shared.losses[8 * task] += train_partition(model, this, shared, scratch, &sgd, task)
-            elif step == SHARE and model.is_cbow:
+            elif step == SHARE:
                 share_means(
                     model, scratch, shared.windows + task * MAX_SPAN - span.start, span,
                     shared.batch_rows + task * model.span_rows * model.stride,

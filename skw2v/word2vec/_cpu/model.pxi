@@ -85,9 +85,9 @@ cdef struct WordWeight:  # a word, and its number of pairs or the sum of its sha
     int32_t word
     float weight
 
-cdef struct TokenSum:  # the sum of a token's gradients in a batch
+cdef struct TokenSum:  # where the terms of a token's gradient lie in a batch
     WordWeight share
-    int32_t row  # in batch_rows; in skip-gram, of the first term, as each pair's has its own
+    int32_t row  # the first in batch_rows. CBOW has one, and skip-gram one for each pair.
 
 cdef struct Shared:  # what the threads of one round share
     int64_t* counters  # zero at first

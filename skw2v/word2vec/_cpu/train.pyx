@@ -137,8 +137,8 @@ cdef class RoundTrainer:
         cdef bint lists_paths = plan.span and plan.paths is not None
         cdef Py_ssize_t n_listed = PATHS_LISTED if lists_paths else 1
         cdef Py_ssize_t n_rows = ROWS_AHEAD + max((n_listed + 1) * plan.most_rows, MAX_SPAN)
-        cdef Py_ssize_t n_contexts = 2 * MAX_CONTEXTS + n_listed * 2 * plan.reach
-        cdef Py_ssize_t n_scores = 16 + (MAX_CONTEXTS if lists_paths else 1) * (plan.most_rows + 3)
+        cdef Py_ssize_t n_contexts = max(AHEAD, RESULTS_AHEAD) + 2 + n_listed * 2 * plan.reach
+        cdef Py_ssize_t n_scores = 16 + (MAX_CONTEXTS if lists_paths else 1) * plan.most_rows
         cdef Py_ssize_t stride = self.model.stride
         cdef Scratch* scratch
         cdef int thread
