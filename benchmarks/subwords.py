@@ -93,6 +93,8 @@ def fortunes(language):
         if len(sayings) >= 200:
             texts += sayings
             labels += [index.stem] * len(sayings)
+    if not texts:
+        raise SystemExit(f"{FORTUNES / language} has no sayings; install fortunes-{language}.")
     return train_test_split(list(map(tokenize, texts)), labels, stratify=labels, random_state=0)
 
 
